@@ -1,6 +1,6 @@
 //! Draws a page to pixels, on white, and hands them on as grey if they have no colour.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, dispatch, prelude::*, u8x16};
 use glovebox_protocol::Failure;
 use hayro::RenderSettings;
 use hayro::hayro_syntax::page::Page;
@@ -19,6 +19,8 @@ const BAND_PIXELS: u32 = 24 << 20;
 const MAX_SIDE: u32 = 60_000;
 /// Pixels that are packed and handed on at a time, so that they stay in the cache.
 const STRIP_PIXELS: usize = 40 << 10;
+/// A vector of packed pixels is stored whole, and the next overwrites its unused end.
+const SPILL: usize = 16;
 
 pub(super) fn draw<'a>(
     page: &'a Page<'a>,
@@ -65,24 +67,28 @@ fn is_grey(pixels: &[[u8; 4]]) -> bool {
     pixels.iter().fold(0, tint) & 0xffff == 0
 }
 
-/// Keeps the first `N` channels of each pixel.
+/// Keeps the first `N` channels of each pixel. `packed` has [`SPILL`] bytes to spare.
 #[inline(always)]
-fn pack<const N: usize>(pixels: &[[u8; 4]], packed: &mut [u8]) {
-    for (packed, pixel) in packed.as_chunks_mut::<N>().0.iter_mut().zip(pixels) {
-        *packed = std::array::from_fn(|channel| pixel[channel]);
+fn pack<S: Simd, const N: usize>(simd: S, pixels: &[[u8; 4]], packed: &mut [u8]) {
+    let picks = u8x16::from_fn(simd, |at| (at / N % 4 * 4 + at % N) as u8);
+    let (fours, rest) = pixels.as_flattened().as_chunks::<16>();
+    for (index, four) in fours.iter().enumerate() {
+        u8x16::from_slice(simd, four).swizzle_dyn(picks).store_slice(&mut packed[index * 4 * N..][..16]);
+    }
+    for (packed, pixel) in packed[fours.len() * 4 * N..].chunks_exact_mut(N).zip(rest.chunks_exact(4)) {
+        packed.copy_from_slice(&pixel[..N]);
     }
 }
 
 fn send(band: &Pixmap, channels: Channels, out: &mut Pipeline) -> Result<(), Failure> {
     let strip_pixels = STRIP_PIXELS.next_multiple_of(band.width().into());
-    let mut packed = vec![0; strip_pixels * channels.count()];
+    let mut packed = vec![0; strip_pixels * channels.count() + SPILL];
     for strip in pixels(band).chunks(strip_pixels) {
-        let packed = &mut packed[..strip.len() * channels.count()];
         match channels {
-            Channels::Grey => dispatch!(Level::new(), _ => pack::<1>(strip, packed)),
-            _ => dispatch!(Level::new(), _ => pack::<3>(strip, packed)),
+            Channels::Grey => dispatch!(Level::new(), simd => pack::<_, 1>(simd, strip, &mut packed)),
+            _ => dispatch!(Level::new(), simd => pack::<_, 3>(simd, strip, &mut packed)),
         }
-        out.rows(packed)?;
+        out.rows(&packed[..strip.len() * channels.count()])?;
     }
     Ok(())
 }

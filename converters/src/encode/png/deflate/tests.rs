@@ -1,0 +1,95 @@
+//! zlib-rs must unpack all that is packed here.
+
+use std::io::Read;
+
+use flate2::read::ZlibDecoder;
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+use super::huffman::{self, Code};
+use super::{BLOCK_BYTES, Deflater, WINDOW};
+
+/// Packs each part in a call of its own, checks the round trip, and returns the packed size.
+fn round_trip(pixel_bytes: usize, parts: &[(&[u8], bool)]) -> usize {
+    let mut deflater = Deflater::new(pixel_bytes);
+    for (index, (part, is_flat)) in parts.iter().enumerate() {
+        deflater.pack(*is_flat, index + 1 == parts.len(), |window| window.extend_from_slice(part));
+    }
+    let (mut reader, mut unpacked) = (ZlibDecoder::new(&deflater.packed[..]), Vec::new());
+    reader.read_to_end(&mut unpacked).unwrap();
+    assert!(unpacked == parts.iter().flat_map(|(part, _)| *part).copied().collect::<Vec<_>>());
+    assert_eq!(reader.total_in(), deflater.packed.len() as u64);
+    deflater.packed.len()
+}
+
+fn noise(len: usize) -> Vec<u8> {
+    let next = |state: &u64| Some(state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1));
+    std::iter::successors(Some(7), next).map(|state| (state >> 56) as u8).take(len).collect()
+}
+
+fn kinds() -> impl Iterator<Item = (usize, bool)> {
+    (1..=4).flat_map(|pixel_bytes| [(pixel_bytes, true), (pixel_bytes, false)])
+}
+
+#[test]
+fn runs_of_every_length_come_back() {
+    for (pixel_bytes, is_flat) in kinds() {
+        for len in 1..600 {
+            round_trip(pixel_bytes, &[(&vec![9; len], is_flat)]);
+            round_trip(pixel_bytes, &[(&[vec![0; len], noise(40)].concat(), is_flat)]);
+        }
+    }
+}
+
+#[test]
+fn repeats_reach_back_over_the_whole_window_and_no_further() {
+    for distance in [WINDOW - 1, WINDOW, WINDOW + 1, 2 * WINDOW, 2 * WINDOW + 1] {
+        let part = [noise(1000), vec![0; distance - 1000]].concat();
+        let size = round_trip(1, &[(&part[..], false); 8]);
+        assert_eq!(size < 4000, distance <= WINDOW, "{size} bytes at a distance of {distance}");
+    }
+}
+
+#[test]
+fn noise_hardly_grows_and_a_blank_nearly_vanishes() {
+    let len = 3 * BLOCK_BYTES + 1;
+    for (pixel_bytes, is_flat) in kinds() {
+        assert!(round_trip(pixel_bytes, &[(&noise(len), is_flat)]) < len + len / 100);
+        assert!(round_trip(pixel_bytes, &[(&vec![255; len], is_flat)]) < len / 300);
+    }
+}
+
+#[test]
+fn codes_for_lopsided_counts_are_short_enough_and_complete() {
+    let fibonacci: Vec<u32> =
+        std::iter::successors(Some((1, 1)), |(a, b)| Some((*b, a + b))).map(|(a, _)| a).take(26).collect();
+    for (counts, max_len) in [(&fibonacci[..], 15), (&fibonacci[..19], 7), (&[0, 0, 5], 7), (&[0, 0, 0], 7)] {
+        let mut codes = vec![Code::default(); counts.len()];
+        huffman::assign(counts, max_len, &mut codes);
+        assert!(counts.iter().zip(&codes).all(|(count, code)| code.len <= max_len && (*count == 0 || code.len > 0)));
+        let shares = codes.iter().filter(|code| code.len > 0).map(|code| 1 << (max_len - code.len));
+        assert_eq!(shares.sum::<u32>(), 1 << max_len);
+    }
+}
+
+proptest! {
+    #[test]
+    fn mixed_literals_and_repeats_come_back(
+        pixel_bytes in 1_usize..=4,
+        steps in vec((vec(prop_oneof![0_u8..3, any::<u8>()], 1..20), 0_usize..16, 1_usize..1 << 16, 0_usize..600), 1..300),
+        cuts in vec((1_usize..40_000, any::<bool>()), 1..8),
+    ) {
+        let mut bytes = Vec::new();
+        for (literals, shift, distance, len) in steps {
+            bytes.extend(literals);
+            let distance = (distance >> shift).clamp(1, bytes.len());
+            (0..len).for_each(|_| bytes.push(bytes[bytes.len() - distance]));
+        }
+        let (mut rest, mut parts) = (&bytes[..], Vec::new());
+        for (len, is_flat) in cuts.iter().cycle() {
+            let Some(part) = rest.split_off(..rest.len().min(*len)).filter(|part| !part.is_empty()) else { break };
+            parts.push((part, *is_flat));
+        }
+        round_trip(pixel_bytes, &parts);
+    }
+}
