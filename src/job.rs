@@ -132,8 +132,13 @@ impl<'a> Job<'a> {
 }
 
 fn make_files(mut decoder: Decoder, mut checker: Checker, plan: &Plan, permit: &Permit) -> Result<Converted> {
-    let mut encoder = Encoder::start(permit, &plan.encodings)?;
-    decoder.relay(&mut checker, |checker, piece, data| encoder.feed(checker, &piece, data))?;
+    // An encoder is woken only once it has work, so a refused file uses none.
+    let (start, mut started) = (|| Encoder::start(permit, &plan.encodings), None);
+    decoder.relay(&mut checker, |checker, piece, data| {
+        let encoder = started.take().map_or_else(start, Ok)?;
+        started.insert(encoder).feed(checker, &piece, data)
+    })?;
+    let mut encoder = started.map_or_else(start, Ok)?;
     encoder.drain(&mut checker)?;
     // The decoder's exit is awaited while the encoder works.
     let (report, usage) = decoder.finish(&checker)?;
@@ -151,7 +156,7 @@ fn read_words(mut decoder: Decoder, mut checker: Checker) -> Result<Text> {
     let mut pages = Pages::default();
     decoder.relay(&mut checker, |_, piece, _| match piece {
         Piece::Words { page, points: [width, height], words } => pages.push(&Page { page, width, height, words }),
-        Piece::Frame(_) | Piece::Rows => Ok(()),
+        Piece::Frame(_) | Piece::Rows | Piece::GreyRows => Ok(()),
     })?;
     let (report, usage) = decoder.finish(&checker)?;
     if checker.delivered() == 0 {

@@ -8,6 +8,7 @@ mod decoder;
 mod encode;
 mod exif;
 mod fonts;
+mod grey;
 mod image;
 mod libjpeg;
 mod pdf;

@@ -24,6 +24,8 @@ fn refused(lies: Vec<(Options, Vec<Step>, &str)>) {
 #[test]
 fn rows_must_be_exactly_those_declared() {
     let first = || begin(frame(0, 1));
+    let rgb = || begin(Frame { layout: Layout::Rgb, ..frame(0, 1) });
+    let grey = |bytes| Step::Send(Piece::GreyRows, bytes);
     refused(vec![
         (png(), vec![first(), rows(12)], "more rows than declared"),
         (png(), vec![first(), rows(8), rows(4)], "more rows than declared"),
@@ -32,6 +34,11 @@ fn rows_must_be_exactly_those_declared() {
         (png().pages("1-2"), vec![first(), rows(4), begin(frame(0, 2))], "fewer rows than declared"),
         (png(), vec![first(), rows(5)], "not whole rows"),
         (png(), vec![first(), rows(0)], "not whole rows"),
+        (png(), vec![grey(4)], "outside RGB"),
+        (png(), vec![first(), grey(4)], "outside RGB"),
+        (png(), vec![rgb(), grey(6)], "not whole rows"),
+        (png(), vec![rgb(), rows(12), grey(8)], "more rows than declared"),
+        (png(), vec![rgb(), grey(4)], "fewer rows than declared"),
         (png(), vec![Step::Send(Piece::Frame(frame(0, 1)), 8)], "outside a frame"),
         (png(), vec![Step::Pull], "asked to be fed"),
     ]);

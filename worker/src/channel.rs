@@ -9,25 +9,36 @@ use glovebox_protocol::message::{FromWorker, ToWorker};
 use glovebox_protocol::{Failure, codec};
 
 /// Bulk up to this size is copied behind its message, which is cheaper than a second `write`.
-const COALESCE: usize = 4096;
+const COALESCE: usize = 8 << 10;
 
 /// A socket held as a `File`, which uses `read` and `write` where a stream would `recv` and `send`.
 /// It is never dropped, since `close` is outside the pledge.
-pub(crate) struct Channel(ManuallyDrop<BufReader<File>>);
+pub(crate) struct Channel {
+    socket: ManuallyDrop<BufReader<File>>,
+    /// Frames that go out with the next `send`.
+    held: Vec<u8>,
+}
 
 impl Channel {
     pub fn new(socket: File) -> Self {
-        Self(ManuallyDrop::new(BufReader::with_capacity(1024, socket)))
+        Self { socket: ManuallyDrop::new(BufReader::with_capacity(1024, socket)), held: Vec::new() }
     }
 
     /// Sends `message` with `first` and `rest` as its bulk.
     pub fn send(&mut self, message: &FromWorker, first: &[u8], rest: &[u8]) -> Result<(), Failure> {
-        let mut head = frame::head(message, first.len() + rest.len()).map_err(Failure::limit)?;
-        head.extend_from_slice(first);
+        self.hold(message, first, rest.len())?;
         let (near, far) = rest.split_at(if rest.len() <= COALESCE { rest.len() } else { 0 });
-        head.extend_from_slice(near);
-        self.0.get_mut().write_all(&head)?;
-        Ok(self.0.get_mut().write_all(far)?)
+        self.held.extend_from_slice(near);
+        let sent = self.socket.get_mut().write_all(&self.held);
+        self.held.clear();
+        Ok(sent.and_then(|()| self.socket.get_mut().write_all(far))?)
+    }
+
+    /// Keeps a frame for the next `send`: all of it but the last `more` bytes of its bulk.
+    pub fn hold(&mut self, message: &FromWorker, bulk: &[u8], more: usize) -> Result<(), Failure> {
+        self.held.extend(frame::head(message, bulk.len() + more).map_err(Failure::limit)?);
+        self.held.extend_from_slice(bulk);
+        Ok(())
     }
 
     /// The next message and the length of its bulk, all of which the caller must [`read`](Self::read).
@@ -45,7 +56,7 @@ impl Channel {
     }
 
     pub fn read(&mut self, bulk: &mut [u8]) -> io::Result<()> {
-        self.0.read_exact(bulk)
+        self.socket.read_exact(bulk)
     }
 
     pub fn read_vec(&mut self, len: usize) -> io::Result<Vec<u8>> {

@@ -62,6 +62,17 @@ impl Job {
         self.channel().send(&FromWorker::Piece { note: note.len() as u32 }, &note, data)
     }
 
+    /// Like [`emit`](Self::emit) with no data, for a note that can wait for the next message. The
+    /// host is then woken once for both.
+    ///
+    /// # Errors
+    ///
+    /// `limit` if the note is over 8 MiB.
+    pub fn announce<N: Serialize + ?Sized>(&self, note: &N) -> Result<(), Failure> {
+        let note = codec::encode(note).map_err(Failure::usage)?;
+        self.channel().hold(&FromWorker::Piece { note: note.len() as u32 }, &note, 0)
+    }
+
     /// Asks a host that drives a `Session` for its next piece. The note is returned and the data
     /// replaces `data`. `None` when the host has no more.
     ///

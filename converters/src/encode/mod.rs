@@ -87,7 +87,7 @@ impl Task for Encode {
                 Piece::Words { words, .. } => {
                     files.iter_mut().flatten().try_for_each(|file| file.encoder.words(&words, &mut file.out))?;
                 }
-                Piece::Rows => return Err(Failure::corrupt("rows came before their frame")),
+                Piece::Rows | Piece::GreyRows => return Err(Failure::corrupt("rows came before their frame")),
             }
         }
         files.into_iter().flatten().try_for_each(File::finish)

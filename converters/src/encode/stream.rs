@@ -6,6 +6,8 @@ use glovebox_protocol::Failure;
 use glovebox_protocol::media::{Chunk, Frame, Piece};
 use glovebox_worker::Job;
 
+use crate::grey;
+
 const CHUNK_BYTES: usize = 128 << 10;
 
 /// The pixels of one frame.
@@ -16,14 +18,14 @@ pub(crate) struct Rows<'a> {
 }
 
 enum Source<'a> {
-    Host { job: &'a Job, strip: &'a mut Vec<u8> },
+    Host { job: &'a Job, strip: &'a mut Vec<u8>, widened: Vec<u8> },
     Memory(&'a [u8]),
 }
 
 impl<'a> Rows<'a> {
     pub(super) fn from_host(job: &'a Job, frame: &Frame, strip: &'a mut Vec<u8>) -> Self {
         let (row_bytes, rows) = frame.rows();
-        Self { source: Source::Host { job, strip }, left: row_bytes * rows }
+        Self { source: Source::Host { job, strip, widened: Vec::new() }, left: row_bytes * rows }
     }
 
     pub fn from_memory(pixels: &'a [u8]) -> Self {
@@ -37,8 +39,9 @@ impl<'a> Rows<'a> {
         }
         let strip: &[u8] = match &mut self.source {
             Source::Memory(pixels) => pixels,
-            Source::Host { job, strip } => match job.pull(strip) {
+            Source::Host { job, strip, widened } => match job.pull(strip) {
                 Some(Piece::Rows) if strip.len() <= self.left => strip,
+                Some(Piece::GreyRows) if 3 * strip.len() <= self.left => grey::widen(strip, widened),
                 _ => return Err(Failure::corrupt("the pixels do not match the frame's size")),
             },
         };

@@ -1,11 +1,12 @@
 //! The last steps of one output: turn, pad and send to the host.
 
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::{Frame, Piece};
+use glovebox_protocol::media::{Frame, Layout, Piece};
 use glovebox_worker::Job;
 
 use super::geometry::Plan;
 use super::paint::Painter;
+use crate::grey;
 
 /// About how many bytes go in one piece: few messages, yet each stays in the cache.
 pub(super) const STRIP_BYTES: usize = 128 << 10;
@@ -81,7 +82,7 @@ impl Outlet {
 
 /// Places upright rows on the canvas and sends it in strips.
 struct Sender {
-    job: Job,
+    host: Host,
     /// A row of the canvas with nothing on it.
     blank: Vec<u8>,
     /// Where in such a row the picture goes.
@@ -93,10 +94,10 @@ struct Sender {
 
 impl Sender {
     fn begin(frame: Frame, plan: &Plan, padding: &[u8], job: &Job) -> Result<Self, Failure> {
-        job.emit(&Piece::Frame(frame), &[])?;
+        job.announce(&Piece::Frame(frame))?;
         let [width, height] = plan.turn.axes(plan.resized);
         let mut sender = Self {
-            job: job.clone(),
+            host: Host { job: job.clone(), layout: frame.layout, narrowed: Vec::new() },
             blank: padding.repeat(frame.width as usize),
             left: plan.offset[0] as usize * padding.len(),
             picture_bytes: width as usize * padding.len(),
@@ -113,7 +114,7 @@ impl Sender {
         }
         self.flush()?;
         let most = (2 * STRIP_BYTES / self.picture_bytes).max(1) * self.picture_bytes;
-        rows.chunks(most).try_for_each(|strip| self.job.emit(&Piece::Rows, strip))
+        rows.chunks(most).try_for_each(|strip| self.host.send(strip))
     }
 
     fn row(&mut self, picture: &[u8]) -> Result<(), Failure> {
@@ -128,7 +129,7 @@ impl Sender {
 
     fn flush(&mut self) -> Result<(), Failure> {
         if !self.strip.is_empty() {
-            self.job.emit(&Piece::Rows, &self.strip)?;
+            self.host.send(&self.strip)?;
             self.strip.clear();
         }
         Ok(())
@@ -137,5 +138,21 @@ impl Sender {
     fn end(mut self) -> Result<(), Failure> {
         (0..self.rows_below).try_for_each(|_| self.row(&[]))?;
         self.flush()
+    }
+}
+
+/// Where the strips of a frame go.
+struct Host {
+    job: Job,
+    layout: Layout,
+    narrowed: Vec<u8>,
+}
+
+impl Host {
+    fn send(&mut self, strip: &[u8]) -> Result<(), Failure> {
+        match (self.layout == Layout::Rgb).then(|| grey::narrow(strip, &mut self.narrowed)).flatten() {
+            Some(greys) => self.job.emit(&Piece::GreyRows, greys),
+            None => self.job.emit(&Piece::Rows, strip),
+        }
     }
 }

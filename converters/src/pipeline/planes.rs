@@ -29,7 +29,7 @@ impl Planes {
     /// Sends bands as they come, if that can be done.
     pub fn go_live(&mut self, plan: &Plan, frame: Frame, job: &Job) -> Result<(), Failure> {
         self.live = plan.turn.is_none();
-        if self.live { job.emit(&Piece::Frame(frame), &[]) } else { Ok(()) }
+        if self.live { job.announce(&Piece::Frame(frame)) } else { Ok(()) }
     }
 
     pub fn push(&mut self, plane: usize, rows: &[u8]) {
@@ -70,7 +70,7 @@ impl Planes {
     /// Turns and sends what is left of such a frame.
     pub fn finish(mut self, plan: &Plan, frame: Frame, job: &Job) -> Result<(), Failure> {
         if !self.live {
-            job.emit(&Piece::Frame(frame), &[])?;
+            job.announce(&Piece::Frame(frame))?;
         }
         let mut turned = Vec::new();
         for band in 0..frame.rows().1 - self.bands {

@@ -34,7 +34,8 @@ pub struct Checker<'a> {
     /// The output whose frame of that page comes next.
     due: Option<usize>,
     worded: bool,
-    row_bytes: u64,
+    /// The frame in hand, and how many of its rows are still to come.
+    frame: Option<Frame>,
     rows_left: u64,
 }
 
@@ -46,7 +47,7 @@ impl<'a> Checker<'a> {
     /// A checker for a job with one encoding for each of the request's targets.
     pub fn new(request: &'a DecodeRequest, encodings: &'a [Encoding]) -> Self {
         let outputs = vec![Default::default(); encodings.len()];
-        Self { request, encodings, outputs, page: 0, pages: 0, due: None, worded: true, row_bytes: 1, rows_left: 0 }
+        Self { request, encodings, outputs, page: 0, pages: 0, due: None, worded: true, frame: None, rows_left: 0 }
     }
 
     /// How many pages or frames have been delivered to every output.
@@ -57,16 +58,16 @@ impl<'a> Checker<'a> {
     /// Checks a decoder's piece with `data` bytes behind it, and returns what may be passed on.
     pub fn piece(&mut self, mut piece: Piece, data: usize) -> Result<Piece, Error> {
         let data = data as u64;
-        if piece != Piece::Rows {
+        if !matches!(piece, Piece::Rows | Piece::GreyRows) {
             ensure(self.rows_left == 0, "a frame has fewer rows than declared")?;
             ensure(data == 0, "data came outside a frame")?;
         }
         match &mut piece {
             Piece::Frame(frame) => self.frame(frame)?,
-            Piece::Rows => {
-                ensure(data > 0 && data.is_multiple_of(self.row_bytes), "a strip is not whole rows")?;
-                ensure(data / self.row_bytes <= self.rows_left, "a frame has more rows than declared")?;
-                self.rows_left -= data / self.row_bytes;
+            Piece::Rows => self.rows(data)?,
+            Piece::GreyRows => {
+                ensure(self.frame.is_some_and(|frame| frame.layout == Layout::Rgb), "grey rows came outside RGB")?;
+                self.rows(data.saturating_mul(3))?;
             }
             Piece::Words { page, points, words } => {
                 ensure(self.request.words, "words were not asked for")?;
@@ -80,6 +81,14 @@ impl<'a> Checker<'a> {
             }
         }
         Ok(piece)
+    }
+
+    fn rows(&mut self, bytes: u64) -> Result<(), Error> {
+        let row_bytes = self.frame.map_or(1, |frame| frame.rows().0 as u64);
+        ensure(bytes > 0 && bytes.is_multiple_of(row_bytes), "a strip is not whole rows")?;
+        ensure(bytes / row_bytes <= self.rows_left, "a frame has more rows than declared")?;
+        self.rows_left -= bytes / row_bytes;
+        Ok(())
     }
 
     /// The next page that the request names, and whether the document must have it.
@@ -134,8 +143,7 @@ impl<'a> Checker<'a> {
             Some(file) if encoding.format == Format::Pdf => file.frames += 1,
             _ => files.push(Owed { first: *frame, frames: 1, bytes: 0 }),
         }
-        let (row_bytes, rows) = frame.rows();
-        (self.row_bytes, self.rows_left) = (row_bytes as u64, rows as u64);
+        (self.frame, self.rows_left) = (Some(*frame), frame.rows().1 as u64);
         self.due = self.taker(index + 1);
         Ok(())
     }

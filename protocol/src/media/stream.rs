@@ -18,6 +18,8 @@ pub enum Piece {
         /// Empty for a page without text.
         words: Vec<Word>,
     },
+    /// Like `Rows`, for rows of an RGB picture that have no colour. Data: one byte for each pixel.
+    GreyRows,
 }
 
 /// One finished picture: a page, a still, or a whole frame of an animation.
