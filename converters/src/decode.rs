@@ -26,7 +26,7 @@ impl Task for Decode {
     }
 
     fn run(request: DecodeRequest, job: &Job) -> Result<Report, Failure> {
-        let cx = Context::new(job.clone(), request.opening.clone());
+        let cx = Context::new(job.clone(), request.opening.clone())?;
         let mut decoder = sniff::open(&cx)?;
         if request.targets.is_empty() && !request.words && !request.placeholders {
             return Ok(Report { facts: decoder.inspect()?, warnings: cx.warnings(), placeholders: None });

@@ -1,10 +1,11 @@
 //! The one trait behind which each input format sits, and what a decoder has to work with.
 
+use std::io::BufRead;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use glovebox_protocol::media::{Facts, Opening, Warning, WarningKind};
 use glovebox_protocol::{Failure, Limit};
-use glovebox_worker::Job;
+use glovebox_worker::{Job, Reader};
 
 use crate::pipeline::Pipeline;
 
@@ -32,11 +33,20 @@ pub(crate) struct Context {
     pub job: Job,
     pub opening: Opening,
     warnings: Arc<Mutex<Vec<Warning>>>,
+    /// It has read ahead, so that its clones need not ask for the headers again.
+    start: Arc<Reader>,
 }
 
 impl Context {
-    pub fn new(job: Job, opening: Opening) -> Self {
-        Self { job, opening, warnings: Arc::default() }
+    pub fn new(job: Job, opening: Opening) -> Result<Self, Failure> {
+        let mut start = job.input();
+        start.fill_buf()?;
+        Ok(Self { job, opening, warnings: Arc::default(), start: Arc::new(start) })
+    }
+
+    /// A new reader at the start of the input.
+    pub fn input(&self) -> Reader {
+        Reader::clone(&self.start)
     }
 
     /// Adds a warning, unless it has been given already.

@@ -38,8 +38,8 @@ fn opener(format: Format) -> Option<Open> {
 
 /// Reads the headers of the job's input, if its format is an accepted one.
 pub(crate) fn open(cx: &Context) -> Result<Box<dyn Decoder>, Failure> {
-    let mut head = Vec::with_capacity(HEAD_BYTES as usize);
-    cx.job.input().take(HEAD_BYTES).read_to_end(&mut head)?;
+    let mut head = Vec::new();
+    cx.input().take(HEAD_BYTES).read_to_end(&mut head)?;
     let format = identify(&head).ok_or_else(|| Failure::unsupported(describe(&head)))?;
     if !cx.opening.accept.contains(&format) {
         let accepted = cx.opening.accept.iter().map(|format| format.name()).collect::<Vec<_>>().join(", ");

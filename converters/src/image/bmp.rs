@@ -24,15 +24,15 @@ pub(super) struct Bitmap {
 }
 
 pub(crate) fn open(cx: &Context) -> Result<Box<dyn Decoder>, Failure> {
-    let decoder: Box<dyn ImageDecoder> = if lacks_last_padding(cx.job.input()) == Some(true) {
+    let decoder: Box<dyn ImageDecoder> = if lacks_last_padding(cx.input()) == Some(true) {
         cx.warn(WarningKind::Repaired, "the BMP's last row is not padded");
-        let mut file = cx.job.input().into_vec()?;
+        let mut file = cx.input().into_vec()?;
         file.extend([0; 3]);
         Box::new(BmpDecoder::new(Cursor::new(file)).map_err(failure)?)
     } else {
-        Box::new(BmpDecoder::new(cx.job.input()).map_err(failure)?)
+        Box::new(BmpDecoder::new(cx.input()).map_err(failure)?)
     };
-    let colour = profile(cx.job.input()).map_or(Colour::Srgb, Colour::Icc);
+    let colour = profile(cx.input()).map_or(Colour::Srgb, Colour::Icc);
     Ok(Box::new(Bitmap { format: Format::Bmp, decoder, colour }))
 }
 

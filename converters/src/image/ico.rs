@@ -31,7 +31,7 @@ pub(crate) fn open(cx: &Context) -> Result<Box<dyn Decoder>, Failure> {
 
 /// The data of the entry with the most pixels and, among equals, the most bits in each.
 fn largest_entry(cx: &Context) -> Option<Vec<u8>> {
-    let mut input = cx.job.input();
+    let mut input = cx.input();
     let mut header = [0; 6];
     input.read_exact(&mut header).ok()?;
     let mut entries = vec![[0; 16]; u16::from_le_bytes([header[4], header[5]]).into()];

@@ -43,7 +43,7 @@ impl Decoder for Jxl {
     fn facts(&self) -> Facts {
         // EXIF's orientation only repeats what the codestream says.
         let exif =
-            Exif { orientation: self.info.orientation as u8, ..read_exif(self.cx.job.input()).unwrap_or_default() };
+            Exif { orientation: self.info.orientation as u8, ..read_exif(self.cx.input()).unwrap_or_default() };
         let mut facts = exif.facts(Format::Jxl, self.info.size.0 as u32, self.info.size.1 as u32);
         (facts.frames, facts.alpha) = (self.frames, self.has(ExtraChannel::Alpha));
         facts
@@ -131,7 +131,7 @@ impl Stream {
         options.alpha_mode = AlphaMode::Unpremultiplied;
         options.max_profile_level = ProfileLevel::Main10;
         options.scan_frames_only = scan_only;
-        let mut stream = Self { decoder: JxlDecoder::new(options), input: BufReader::new(cx.job.input()) };
+        let mut stream = Self { decoder: JxlDecoder::new(options), input: BufReader::new(cx.input()) };
         stream.expect(None, |event| event == Event::BasicInfo)?;
         let info = stream.decoder.basic_info().cloned().ok_or_else(cut_short)?;
         Ok((stream, info))

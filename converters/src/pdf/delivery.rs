@@ -61,7 +61,7 @@ impl<'d> Delivery<'d> {
 
     /// Sends `pages` of a long file, of which `pdf` is the skeleton.
     pub fn send_skeleton(&mut self, pdf: Pdf, mut pages: &[u32]) -> Result<(), Failure> {
-        let (tree, input) = (Tree::read(&pdf, self.cx)?, self.cx.job.input());
+        let (tree, input) = (Tree::read(&pdf, self.cx)?, self.cx.input());
         let at_once = (FILLED_BYTES * u64::from(tree.count()) / input.len()).clamp(1, BATCH_PAGES as u64) as usize;
         while let Some(numbers) = pages.split_off(..at_once.min(pages.len())).filter(|numbers| !numbers.is_empty()) {
             let leaves: Vec<_> = numbers.iter().map(|number| tree.leaf(*number)).collect::<Result<_, _>>()?;

@@ -41,7 +41,7 @@ struct PdfDecoder {
 
 pub(crate) fn open(cx: &Context) -> Result<Box<dyn Decoder>, Failure> {
     guarded(|| {
-        let (source, pdf) = match skeleton::open(cx.job.input()) {
+        let (source, pdf) = match skeleton::open(cx.input()) {
             Some(skeleton) => (None, skeleton),
             None => Source::open(cx).map(|(source, pdf)| (Some(source), pdf))?,
         };

@@ -19,7 +19,7 @@ pub(super) struct Source {
 
 impl Source {
     pub fn open(cx: &Context) -> Result<(Self, Pdf), Failure> {
-        let mut bytes = cx.job.input().into_vec()?;
+        let mut bytes = cx.input().into_vec()?;
         align(&mut bytes, cx);
         let given = cx.opening.password.as_deref().unwrap_or_default();
         let source = Self { bytes: Arc::new(bytes), password: given.into() };

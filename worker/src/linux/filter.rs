@@ -7,13 +7,22 @@ use std::collections::BTreeMap;
 
 use seccompiler::{
     BackendError, BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
-    SeccompRule,
+    SeccompRule, sock_filter,
 };
 
 use super::{Step, rules};
 use crate::Pledge;
 
 type Calls = BTreeMap<i64, Vec<SeccompRule>>;
+
+/// A first instruction whose result the second replaces. The kernel tries a new filter on every call
+/// number, to cache the verdicts that need no argument, and gives up here: a short life gains more by that.
+const LOAD_AN_ARGUMENT: sock_filter = sock_filter {
+    code: (libc::BPF_LD | libc::BPF_W | libc::BPF_ABS) as u16,
+    jt: 0,
+    jf: 0,
+    k: std::mem::offset_of!(libc::seccomp_data, args) as u32,
+};
 
 /// A pledge, compiled.
 pub(super) struct Filter(Vec<BpfProgram>);
@@ -37,7 +46,8 @@ impl Filter {
 }
 
 fn compile(calls: Calls, on_match: SeccompAction, otherwise: SeccompAction) -> Result<BpfProgram, BackendError> {
-    SeccompFilter::new(calls, otherwise, on_match, std::env::consts::ARCH.try_into()?)?.try_into()
+    let filter = SeccompFilter::new(calls, otherwise, on_match, std::env::consts::ARCH.try_into()?)?;
+    Ok([LOAD_AN_ARGUMENT].into_iter().chain(BpfProgram::try_from(filter)?).collect())
 }
 
 fn allowed(pledge: Pledge) -> Result<Calls, BackendError> {

@@ -21,7 +21,7 @@ struct Gif {
 }
 
 pub(crate) fn open(cx: &Context) -> Result<Box<dyn Decoder>, Failure> {
-    let file = cx.job.input().into_vec()?;
+    let file = cx.input().into_vec()?;
     let mut contents = blocks::read(&file)?;
     let first = contents.frames.first().ok_or_else(|| Failure::corrupt("the GIF has no frame"))?.area;
     // Browsers enlarge a screen that is too small for the first frame, and clip the later ones.

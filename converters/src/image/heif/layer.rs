@@ -69,7 +69,7 @@ impl Layer {
     /// Decodes the first tile.
     pub fn new(cx: &Context, flavour: Flavour, mut tiling: Tiling) -> Result<Self, Failure> {
         cx.check_size(tiling.size[0] as u32, tiling.size[1] as u32)?;
-        let (mut file, mut codec) = (cx.job.input(), (flavour.codec)(cx)?);
+        let (mut file, mut codec) = (cx.input(), (flavour.codec)(cx)?);
         let first = codec.decode(&tiling.tiles[0].config, &read_extents(&mut file, &tiling.tiles[0].extents)?)?;
         let shape = first.shape();
         // Some writers state the size after turning. The coded picture knows better, padding aside.

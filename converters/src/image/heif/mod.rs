@@ -59,7 +59,7 @@ enum Content {
 }
 
 pub(super) fn open(cx: &Context, flavour: Flavour) -> Result<Box<dyn Decoder>, Failure> {
-    let mut file = cx.job.input();
+    let mut file = cx.input();
     let (mut brand, mut items, mut movie) = (None, None, None);
     for (kind, body) in boxes::top_level(file.clone()) {
         match &kind {
@@ -122,7 +122,7 @@ impl Heif {
 
     /// A file that has lost part of any picture is refused before work starts, as libheif refuses it.
     fn decode_pages(&self, items: &Items, ids: &[u32], pages: &[u32], out: &mut Pipeline) -> Result<(), Failure> {
-        let length = self.cx.job.input().len();
+        let length = self.cx.input().len();
         let tilings =
             ids.iter().flat_map(|&id| items.image(id)).flat_map(|image| image.alpha.into_iter().chain([image.colour]));
         if tilings.flat_map(|tiling| tiling.tiles).flat_map(|tile| tile.extents).any(|extent| extent.end > length) {

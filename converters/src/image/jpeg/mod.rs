@@ -16,7 +16,7 @@ use crate::pipeline::Pipeline;
 const STRIP_ROWS: usize = 16;
 
 pub(crate) fn open(cx: &Context) -> Result<Box<dyn Decoder>, Failure> {
-    let mut input = cx.job.input();
+    let mut input = cx.input();
     let headers = Headers::read(&mut input)?;
     if headers.width == 0 || headers.height == 0 {
         return Err(Failure::corrupt("the JPEG does not give its size"));
@@ -55,7 +55,7 @@ impl Decoder for Jpeg {
 }
 
 fn decode_with_libjpeg(cx: &Context, picture: Picture, eighths: u32, out: &mut Pipeline) -> Result<(), Failure> {
-    let mut input = cx.job.input();
+    let mut input = cx.input();
     let mut jpeg = Decompressor::new(&mut input, eighths, Samples::Natural, cx.opening.max_pixels)?;
     let shape = jpeg.shape();
     let channels = match shape.components {

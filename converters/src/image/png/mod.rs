@@ -17,7 +17,7 @@ const STRIP_ROWS: usize = 8;
 
 pub(crate) fn open(cx: &Context) -> Result<Box<dyn Decoder>, Failure> {
     // The crate's own limit counts a row for each frame and never gives it back; the worker's limit is the real one.
-    let mut decoder = png::Decoder::new_with_limits(cx.job.input(), png::Limits { bytes: usize::MAX });
+    let mut decoder = png::Decoder::new_with_limits(cx.input(), png::Limits { bytes: usize::MAX });
     decoder.set_transformations(Transformations::EXPAND);
     decoder.set_ignore_text_chunk(true);
     let reader = decoder.read_info().map_err(damaged)?;
@@ -82,7 +82,7 @@ impl Png {
         let info = self.reader.info();
         let as_stored = (info.color_type, info.bit_depth) == self.reader.output_color_type();
         if as_stored && raster.depth == Depth::Eight && !info.interlaced {
-            return plain::decode(self.cx.job.input(), raster, out);
+            return plain::decode(self.cx.input(), raster, out);
         }
         let strip_rows = if self.reader.info().interlaced { raster.height as usize } else { STRIP_ROWS };
         let mut strip = Vec::new();

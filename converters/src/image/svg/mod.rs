@@ -28,7 +28,7 @@ struct Svg {
 }
 
 pub(crate) fn open(cx: &Context) -> Result<Box<dyn Decoder>, Failure> {
-    let mut text = source::text(cx, &cx.job.input().into_vec()?)?;
+    let mut text = source::text(cx, &cx.input().into_vec()?)?;
     let size = match markup::parse(cx, &mut text, declared_size)? {
         Some(size) => size,
         None => tree(cx, &mut text)?.size(),

@@ -34,7 +34,7 @@ struct Tiff {
 }
 
 pub(crate) fn open(cx: &Context) -> Result<Box<dyn Decoder>, Failure> {
-    let (file, first) = File::open(cx.job.input())?;
+    let (file, first) = File::open(cx.input())?;
     let head = directory(&file, first, 1)?;
     if is_camera_raw(&head) {
         return Err(Failure::unsupported("this is a camera's raw file, which is not read"));

@@ -20,7 +20,7 @@ struct Webp {
 }
 
 pub(crate) fn open(cx: &Context) -> Result<Box<dyn Decoder>, Failure> {
-    let mut input = cx.job.input();
+    let mut input = cx.input();
     let contents = chunks::read(&mut input)?;
     if contents.frames.is_empty() {
         return Err(Failure::corrupt("the WebP has no picture"));
@@ -42,12 +42,12 @@ impl Decoder for Webp {
         let mut picture = Picture::new(1, width, height);
         picture.orientation = self.exif.orientation;
         if let Some(profile) = &self.contents.profile {
-            picture.colour = Colour::Icc(chunks::bytes(&mut self.cx.job.input(), profile)?);
+            picture.colour = Colour::Icc(chunks::bytes(&mut self.cx.input(), profile)?);
         }
         if self.contents.animated {
             self.animation(&picture, pages, out)?;
         } else {
-            let data = chunks::bytes(&mut self.cx.job.input(), &self.contents.frames[0].data)?;
+            let data = chunks::bytes(&mut self.cx.input(), &self.contents.frames[0].data)?;
             let raster = Raster::new(width, height, if alpha { Channels::Rgba } else { Channels::Rgb }, Depth::Eight);
             out.whole(picture, raster, &libwebp::decode(&data, width, height, alpha)?)?;
         }
@@ -61,7 +61,7 @@ impl Decoder for Webp {
 impl Webp {
     fn animation(&self, template: &Picture, pages: &[u32], out: &mut Pipeline) -> Result<(), Failure> {
         let Contents { width, height, alpha, plays, ref frames, .. } = self.contents;
-        let (mut input, animated) = (self.cx.job.input(), self.facts().frames > 1);
+        let (mut input, animated) = (self.cx.input(), self.facts().frames > 1);
         // The file's background colour is a hint, which browsers do not take.
         let mut canvas = Canvas::new(width, height, [0; 4]);
         for page in 1..=pages.last().copied().unwrap_or(0) {

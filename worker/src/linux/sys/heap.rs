@@ -4,7 +4,7 @@ use std::hint::black_box;
 
 const HUGE_PAGE: usize = 2 << 20;
 /// Ordinary pages before the first huge one: an idle worker and a tiny job touch no more.
-const SMALL_START: usize = 64 << 10;
+const SMALL_START: usize = 32 << 10;
 /// Reserving is free until a page is touched, but the kernel refuses more than the machine has.
 const MAX_RESERVED: u64 = 1 << 30;
 

@@ -50,6 +50,11 @@ impl Symbol {
     }
 }
 
+/// `Box::new` would build it on the stack, each page of which is a fault in a fresh worker.
+fn blank_table<T: Clone + Default>() -> Box<[T; 1 << QUICK_BITS]> {
+    vec![T::default(); 1 << QUICK_BITS].try_into().ok().expect("the length is the table's")
+}
+
 pub(super) struct Table {
     quick: Box<[Symbol; 1 << QUICK_BITS]>,
     /// All the codes in order, each with the first 16-bit pattern that lies beyond it.
@@ -59,7 +64,7 @@ pub(super) struct Table {
 impl Table {
     /// From the count of codes of each length, and their symbols. `None` if there are too many.
     pub fn new(counts: &[u8; 16], symbols: &[u8], is_dc: bool) -> Option<Self> {
-        let mut table = Self { quick: Box::new([Symbol::default(); 1 << QUICK_BITS]), codes: Vec::new() };
+        let mut table = Self { quick: blank_table(), codes: Vec::new() };
         let lengths = (1..).zip(counts).flat_map(|(bits, count)| std::iter::repeat_n(bits, usize::from(*count)));
         let mut next = 0_u32;
         for (bits, byte) in lengths.zip(symbols) {
@@ -99,8 +104,8 @@ pub(super) struct PairTable {
 
 impl PairTable {
     pub fn new(singles: Table) -> Self {
-        let mut pairs = Box::new([Pair::default(); 1 << QUICK_BITS]);
-        for (index, (pair, first)) in pairs.iter_mut().zip(*singles.quick).enumerate() {
+        let mut pairs = blank_table::<Pair>();
+        for (index, (pair, &first)) in pairs.iter_mut().zip(&*singles.quick).enumerate() {
             let second = singles.quick[(index << first.bits) % (1 << QUICK_BITS)];
             let fits = u32::from(first.bits + second.bits) - second.mask.count_ones() <= QUICK_BITS;
             let is_short_value = first.bits > 0 && first.step < END_OF_BLOCK && first.mask <= 0xff;
