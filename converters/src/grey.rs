@@ -6,12 +6,19 @@ use fearless_simd::{Level, dispatch, prelude::*, u8x16};
 /// Pixels in a step: one vector of grey, three of RGB.
 const STEP: usize = 16;
 
-/// The grey of each pixel of `rgb`, kept in `room`; or `None` if one has colour.
-pub(crate) fn narrow<'a>(rgb: &[u8], room: &'a mut Vec<u8>) -> Option<&'a [u8]> {
+/// Appends the grey of each pixel of `rgb` to `greys`. If one has colour, appends none and returns false.
+pub(crate) fn narrow(rgb: &[u8], greys: &mut Vec<u8>) -> bool {
     // A photo is turned away before any room is made.
-    rgb.as_chunks().0.iter().step_by(97).take(STEP).all(is_grey).then_some(())?;
-    room.resize(rgb.len() / 3, 0);
-    dispatch!(Level::new(), simd => pick(simd, rgb, room)).then_some(room)
+    if !rgb.as_chunks().0.iter().step_by(97).take(STEP).all(is_grey) {
+        return false;
+    }
+    let start = greys.len();
+    greys.resize(start + rgb.len() / 3, 0);
+    let has_no_colour = dispatch!(Level::new(), simd => pick(simd, rgb, &mut greys[start..]));
+    if !has_no_colour {
+        greys.truncate(start);
+    }
+    has_no_colour
 }
 
 /// Each of `greys` three times, kept in `room`.
@@ -78,12 +85,14 @@ mod tests {
             let greys: Vec<u8> = (0..pixels).map(|at| 3 * at + 1).collect();
             let rgb: Vec<u8> = greys.iter().flat_map(|grey| [*grey; 3]).collect();
             assert_eq!(widen(&greys, &mut vec![9; 100]), rgb);
-            assert_eq!(narrow(&rgb, &mut vec![9; 30]), Some(&greys[..]));
+            let mut narrowed = vec![9];
+            assert!(narrow(&rgb, &mut narrowed));
             for at in 0..rgb.len() {
                 let mut tinted = rgb.clone();
                 tinted[at] ^= 1;
-                assert_eq!(narrow(&tinted, &mut Vec::new()), None, "sample {at} of {pixels} pixels");
+                assert!(!narrow(&tinted, &mut narrowed), "sample {at} of {pixels} pixels");
             }
+            assert_eq!(narrowed, [&[9], &greys[..]].concat());
         }
     }
 }

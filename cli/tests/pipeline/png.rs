@@ -1,4 +1,4 @@
-//! PNG and APNG in.
+//! PNG and APNG in, and PNG out.
 
 use std::io::Write;
 
@@ -123,4 +123,17 @@ fn an_apng_keeps_its_blending_disposal_delays_and_plays() {
     assert_eq!(inspect(&apng())["frames"], 4);
     assert_eq!(top_row(&convert(&apng(), "png", &[]).pixels()), want[0]);
     assert_eq!(top_row(&convert(&apng(), "png", &["--pages", "4"]).pixels()), want[3]);
+}
+
+#[test]
+fn grey_and_coloured_stretches_of_one_picture_are_written_exactly() {
+    for coloured in [0..0, 0..3, 500..640, 1199..1200] {
+        let picture = RgbaImage::from_fn(701, 1200, |x, y| {
+            let grey = if (x / 40 + y / 9) % 3 == 0 { (x * y % 251) as u8 } else { 255 };
+            let tint = u8::from(coloured.contains(&y) && x == 700);
+            [grey, grey, grey ^ tint, 255].into()
+        });
+        let file = by_vips(&picture, &["flatten"], "out.png");
+        assert_alike(&convert(&file, "png", &[]).pixels(), &picture, 0.0, &coloured);
+    }
 }

@@ -9,6 +9,8 @@ use glovebox_worker::Job;
 use crate::grey;
 
 const CHUNK_BYTES: usize = 128 << 10;
+/// About how much RGB is made from grey rows at a time, so that it stays in the cache.
+const WIDENED_BYTES: usize = 128 << 10;
 
 /// The pixels of one frame.
 pub(crate) struct Rows<'a> {
@@ -18,14 +20,16 @@ pub(crate) struct Rows<'a> {
 }
 
 enum Source<'a> {
-    Host { job: &'a Job, strip: &'a mut Vec<u8>, widened: Vec<u8> },
+    Host(Feed<'a>),
     Memory(&'a [u8]),
 }
 
 impl<'a> Rows<'a> {
     pub(super) fn from_host(job: &'a Job, frame: &Frame, strip: &'a mut Vec<u8>) -> Self {
         let (row_bytes, rows) = frame.rows();
-        Self { source: Source::Host { job, strip, widened: Vec::new() }, left: row_bytes * rows }
+        let greys_at_once = WIDENED_BYTES.next_multiple_of(row_bytes) / 3;
+        let feed = Feed { job, strip, greys_left: 0, greys_at_once, widened: Vec::new() };
+        Self { source: Source::Host(feed), left: row_bytes * rows }
     }
 
     pub fn from_memory(pixels: &'a [u8]) -> Self {
@@ -37,14 +41,11 @@ impl<'a> Rows<'a> {
         if self.left == 0 {
             return Ok(None);
         }
-        let strip: &[u8] = match &mut self.source {
-            Source::Memory(pixels) => pixels,
-            Source::Host { job, strip, widened } => match job.pull(strip) {
-                Some(Piece::Rows) if strip.len() <= self.left => strip,
-                Some(Piece::GreyRows) if 3 * strip.len() <= self.left => grey::widen(strip, widened),
-                _ => return Err(Failure::corrupt("the pixels do not match the frame's size")),
-            },
+        let strip = match &mut self.source {
+            Source::Memory(pixels) => Some(*pixels),
+            Source::Host(feed) => feed.next_strip().filter(|strip| strip.len() <= self.left),
         };
+        let strip = strip.ok_or_else(|| Failure::corrupt("the pixels do not match the frame's size"))?;
         self.left -= strip.len();
         Ok(Some(strip))
     }
@@ -56,6 +57,31 @@ impl<'a> Rows<'a> {
             pixels.extend_from_slice(strip);
         }
         Ok(pixels)
+    }
+}
+
+/// The pieces that the host sends for one frame.
+struct Feed<'a> {
+    job: &'a Job,
+    strip: &'a mut Vec<u8>,
+    /// How many bytes at the end of `strip` are grey rows still to be widened.
+    greys_left: usize,
+    greys_at_once: usize,
+    widened: Vec<u8>,
+}
+
+impl Feed<'_> {
+    fn next_strip(&mut self) -> Option<&[u8]> {
+        if self.greys_left == 0 {
+            match self.job.pull(self.strip)? {
+                Piece::Rows => return Some(self.strip),
+                Piece::GreyRows => self.greys_left = self.strip.len(),
+                Piece::Frame(_) | Piece::Words { .. } => return None,
+            }
+        }
+        let greys = self.strip[self.strip.len() - self.greys_left..].chunks(self.greys_at_once).next()?;
+        self.greys_left -= greys.len();
+        Some(grey::widen(greys, &mut self.widened))
     }
 }
 

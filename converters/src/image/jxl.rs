@@ -42,8 +42,7 @@ pub(crate) fn open(cx: &Context) -> Result<Box<dyn Decoder>, Failure> {
 impl Decoder for Jxl {
     fn facts(&self) -> Facts {
         // EXIF's orientation only repeats what the codestream says.
-        let exif =
-            Exif { orientation: self.info.orientation as u8, ..read_exif(self.cx.input()).unwrap_or_default() };
+        let exif = Exif { orientation: self.info.orientation as u8, ..read_exif(self.cx.input()).unwrap_or_default() };
         let mut facts = exif.facts(Format::Jxl, self.info.size.0 as u32, self.info.size.1 as u32);
         (facts.frames, facts.alpha) = (self.frames, self.has(ExtraChannel::Alpha));
         facts

@@ -97,7 +97,7 @@ impl Sender {
         job.announce(&Piece::Frame(frame))?;
         let [width, height] = plan.turn.axes(plan.resized);
         let mut sender = Self {
-            host: Host { job: job.clone(), layout: frame.layout, narrowed: Vec::new() },
+            host: Host { job: job.clone(), layout: frame.layout, greys: Vec::new() },
             blank: padding.repeat(frame.width as usize),
             left: plan.offset[0] as usize * padding.len(),
             picture_bytes: width as usize * padding.len(),
@@ -137,7 +137,8 @@ impl Sender {
 
     fn end(mut self) -> Result<(), Failure> {
         (0..self.rows_below).try_for_each(|_| self.row(&[]))?;
-        self.flush()
+        self.flush()?;
+        self.host.send_greys()
     }
 }
 
@@ -145,14 +146,24 @@ impl Sender {
 struct Host {
     job: Job,
     layout: Layout,
-    narrowed: Vec<u8>,
+    /// Rows without colour, gathered until they fill a piece.
+    greys: Vec<u8>,
 }
 
 impl Host {
     fn send(&mut self, strip: &[u8]) -> Result<(), Failure> {
-        match (self.layout == Layout::Rgb).then(|| grey::narrow(strip, &mut self.narrowed)).flatten() {
-            Some(greys) => self.job.emit(&Piece::GreyRows, greys),
-            None => self.job.emit(&Piece::Rows, strip),
+        if self.layout == Layout::Rgb && grey::narrow(strip, &mut self.greys) {
+            return if self.greys.len() < STRIP_BYTES { Ok(()) } else { self.send_greys() };
         }
+        self.send_greys()?;
+        self.job.emit(&Piece::Rows, strip)
+    }
+
+    fn send_greys(&mut self) -> Result<(), Failure> {
+        if !self.greys.is_empty() {
+            self.job.emit(&Piece::GreyRows, &self.greys)?;
+            self.greys.clear();
+        }
+        Ok(())
     }
 }
