@@ -42,7 +42,7 @@ impl Task for Fetch {
     }
 }
 
-/// Sends back each piece that it is fed, with its note and data doubled.
+/// Sends back each piece that it is fed, with its note and data doubled, between two announcements.
 struct Double;
 
 impl Task for Double {
@@ -51,10 +51,11 @@ impl Task for Double {
 
     fn run((): (), job: &Job) -> Result<(), Failure> {
         let mut data = Vec::new();
+        job.announce(&100_u32)?;
         while let Some(note) = job.pull::<u32>(&mut data) {
             job.emit(&(2 * note), &data.repeat(2))?;
         }
-        Ok(())
+        job.announce(&200_u32)
     }
 }
 
@@ -132,7 +133,7 @@ fn session_exchanges_pieces() {
         }
     }
     session.finish::<()>().unwrap();
-    assert_eq!(got, [(2, 0), (4, 2 << 20)]);
+    assert_eq!(got, [(100, 0), (2, 0), (4, 2 << 20), (200, 0)]);
 }
 
 #[test]
