@@ -34,7 +34,7 @@ impl Encoder for Png {
         let mut file = png::Encoder::with_info(out, info)?.write_header()?;
 
         let (pixel_bytes, (row_bytes, mut rows_left)) = (frame.layout.bytes(), frame.rows());
-        let (mut deflater, mut above) = (Deflater::new(pixel_bytes), vec![0; row_bytes]);
+        let (mut deflater, mut above) = (Deflater::new(pixel_bytes, row_bytes), vec![0; row_bytes]);
         while let Some(strip) = rows.next_strip()? {
             for strip in strip.chunks(STRIP_BYTES.next_multiple_of(row_bytes)) {
                 rows_left -= strip.len() / row_bytes;

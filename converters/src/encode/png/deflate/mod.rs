@@ -1,7 +1,7 @@
 //! Packs a PNG's rows as a zlib stream (RFC 1950 and 1951).
 //!
 //! A general packer looks for a repeat at every byte. This one knows the size of a pixel, and takes
-//! half the time of zlib-rs at level 2 for files of about its size. libdeflate cannot stream, and
+//! half the time of zlib-rs at level 2 for files that are mostly smaller. libdeflate cannot stream, and
 //! ISA-L's files are larger.
 
 mod block;
@@ -35,11 +35,11 @@ pub(super) struct Deflater {
 }
 
 impl Deflater {
-    /// For pixels of one to four bytes.
-    pub fn new(pixel_bytes: usize) -> Self {
+    /// For pixels of one to four bytes, in rows of `row_bytes` that each follow their filter's number.
+    pub fn new(pixel_bytes: usize, row_bytes: usize) -> Self {
         Self {
             window: Vec::new(),
-            finder: Finder::new(pixel_bytes),
+            finder: Finder::new(pixel_bytes, row_bytes + 1),
             symbols: Vec::new(),
             checksum: Adler32::new(),
             tail: Tail::default(),

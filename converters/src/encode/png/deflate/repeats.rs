@@ -1,8 +1,11 @@
 //! Finds bytes that have come before, with one look into a hash table for each pixel.
 
+use std::hint::select_unpredictable;
+use std::ops::Range;
+
 use fearless_simd::{prelude::*, u8x32};
 
-use super::symbols::Symbols;
+use super::symbols::{MAX_LEN, MIN_LEN, Symbols};
 
 /// The greatest distance that deflate can give.
 pub(super) const WINDOW: usize = 32 << 10;
@@ -12,6 +15,8 @@ const STRIDE: usize = 32;
 /// The shortest repeat that is worth taking: in raw rows, and in the errors of a prediction.
 const FLAT_KEY: usize = 8;
 const FILTERED_KEY: usize = 6;
+/// The shortest repeat that is worth searching for runs.
+const LONG_REPEAT: usize = 4 * MAX_LEN;
 
 /// Where each key was last seen.
 pub(super) struct Finder {
@@ -20,11 +25,13 @@ pub(super) struct Finder {
     /// The place of the window's first byte.
     origin: u16,
     pixel_bytes: usize,
+    /// From a pixel to the one above it.
+    row_distance: usize,
 }
 
 impl Finder {
-    pub fn new(pixel_bytes: usize) -> Self {
-        Self { seen: Box::new([0; _]), origin: 0, pixel_bytes }
+    pub fn new(pixel_bytes: usize, row_distance: usize) -> Self {
+        Self { seen: Box::new([0; _]), origin: 0, pixel_bytes, row_distance }
     }
 
     /// Notes that the window has lost its first `bytes`.
@@ -39,8 +46,18 @@ impl Finder {
         let (end, mut misses) = (window.len().saturating_sub(STRIDE), 0);
         while at < end {
             if let (distance, true) = self.look_up(window, at, key) {
-                let len = common_len(simd, &window[at..], &window[at - distance..]);
-                out.repeat(len, distance);
+                let mut best = (common_len(simd, &window[at..], &window[at - distance..]), distance);
+                if FLAT && self.row_distance <= at.min(WINDOW) {
+                    // The table has the latest place. In a drawing, the row above often goes on further.
+                    let above = common_len(simd, &window[at..], &window[at - self.row_distance..]);
+                    best = select_unpredictable(above > best.0 + 2, (above, self.row_distance), best);
+                }
+                let (len, distance) = best;
+                if len < LONG_REPEAT {
+                    out.repeat(len, distance);
+                } else {
+                    self.long_repeat(simd, window, at..at + len, distance, out);
+                }
                 if at + len < end {
                     // Noting every place within a repeat would take most of the time, and gain little.
                     for inner in [pixel, len.saturating_sub(2 * pixel), len - pixel] {
@@ -61,6 +78,21 @@ impl Finder {
             }
         }
         out.literals(&window[at..], window.len() - at);
+    }
+
+    /// Gives `out` a repeat that needs several symbols. Each pays for its distance, and a far one
+    /// costs up to 13 bits more, so any part that is a run of one colour refers to the pixel before.
+    #[inline(always)]
+    fn long_repeat<S: Simd>(&self, simd: S, window: &[u8], span: Range<usize>, distance: usize, out: &mut Symbols) {
+        let (mut at, near) = (span.start, self.pixel_bytes.min(distance));
+        while at < span.end {
+            let run = common_len(simd, &window[at..span.end], &window[at - near..]);
+            let (most, distance) = if run >= MAX_LEN { (run - run % MAX_LEN, near) } else { (MAX_LEN, distance) };
+            let left = span.end - at;
+            let len = if left <= most { left } else { most.min(left - MIN_LEN) };
+            out.repeat(len, distance);
+            at += len;
+        }
     }
 
     /// Notes the `key` bytes at `at`. Returns a distance, and whether they were the same that far back.

@@ -7,8 +7,8 @@ use std::hint::select_unpredictable;
 pub(super) const LETTERS: usize = 286;
 pub(super) const DISTANCES: usize = 30;
 const END: Symbol = Symbol(256);
-const MIN_LEN: usize = 3;
-const MAX_LEN: usize = 258;
+pub(super) const MIN_LEN: usize = 3;
+pub(super) const MAX_LEN: usize = 258;
 /// Literals are copied so many at a time, and any surplus is overwritten.
 const GULP: usize = 16;
 

@@ -9,9 +9,11 @@ use proptest::prelude::*;
 use super::huffman::{self, Code};
 use super::{BLOCK_BYTES, Deflater, WINDOW};
 
+const ROW_BYTES: usize = 3600;
+
 /// Packs each part in a call of its own, checks the round trip, and returns the packed size.
 fn round_trip(pixel_bytes: usize, parts: &[(&[u8], bool)]) -> usize {
-    let mut deflater = Deflater::new(pixel_bytes);
+    let mut deflater = Deflater::new(pixel_bytes, ROW_BYTES);
     for (index, (part, is_flat)) in parts.iter().enumerate() {
         deflater.pack(*is_flat, index + 1 == parts.len(), |window| window.extend_from_slice(part));
     }
@@ -59,6 +61,38 @@ fn noise_hardly_grows_and_a_blank_nearly_vanishes() {
     }
 }
 
+/// Rows of `pixels`, each after the number of the filter that changes nothing.
+fn rows(pixels: impl Iterator<Item = Vec<u8>>) -> Vec<u8> {
+    pixels.flat_map(|row| [vec![0], row].concat()).collect()
+}
+
+#[test]
+fn rows_of_one_colour_take_a_few_bytes_each() {
+    for pixel_bytes in 1..=4 {
+        let row = [200, 30, 90, 255][..pixel_bytes].repeat(ROW_BYTES / pixel_bytes);
+        let size = round_trip(pixel_bytes, &[(&rows(std::iter::repeat_n(row, 500)), true)]);
+        assert!(size < 500 * 10, "{size} bytes for pixels of {pixel_bytes}");
+    }
+}
+
+#[test]
+fn long_repeats_come_back_wherever_their_runs_end() {
+    for (pixel_bytes, is_flat) in kinds() {
+        for len in 1000..1330 {
+            let part = [noise(12), vec![7; len], noise(len % 5), vec![9; 520]].concat();
+            round_trip(pixel_bytes, &[(&[&part[..], &[1], &part, &noise(40)].concat(), is_flat)]);
+        }
+    }
+}
+
+#[test]
+fn a_row_like_the_one_above_is_one_repeat_though_its_parts_recur_nearer() {
+    let bars: Vec<u8> = noise(ROW_BYTES / 12).iter().flat_map(|choice| [choice % 2 * 255; 12]).collect();
+    let marked = (0..200).map(|y| [&[y as u8; 3], &bars[3..]].concat());
+    let size = round_trip(3, &[(&rows(marked), true)]);
+    assert!(size < 200 * 45, "{size} bytes");
+}
+
 #[test]
 fn codes_for_lopsided_counts_are_short_enough_and_complete() {
     let fibonacci: Vec<u32> =
@@ -76,7 +110,7 @@ proptest! {
     #[test]
     fn mixed_literals_and_repeats_come_back(
         pixel_bytes in 1_usize..=4,
-        steps in vec((vec(prop_oneof![0_u8..3, any::<u8>()], 1..20), 0_usize..16, 1_usize..1 << 16, 0_usize..600), 1..300),
+        steps in vec((vec(prop_oneof![0_u8..3, any::<u8>()], 1..20), 0_usize..16, 1_usize..1 << 16, prop_oneof![9 => 0_usize..600, 1 => 0_usize..4000]), 1..300),
         cuts in vec((1_usize..40_000, any::<bool>()), 1..8),
     ) {
         let mut bytes = Vec::new();
