@@ -2,9 +2,11 @@
 //! what it saw as JSON. `bench/main.py` starts it, and counts the CPU time of its whole process tree.
 
 use std::error::Error;
+use std::io::Write;
+use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
-use std::{env, fs, process, thread};
+use std::{env, fs, thread};
 
 use glovebox::sandbox::{Broker, Budget, Cancel, Config, Event, Failure, Input, Job, Task};
 use glovebox::{Glovebox, Options, Upload};
@@ -90,18 +92,33 @@ fn empty(count: u32) -> Result<Value> {
     Ok(json!({ "workers_ms": milliseconds(workers) }))
 }
 
-/// The median wall time of an empty job that finds a worker waiting.
+/// The median wall time of an empty job that finds a worker waiting. Beside it is what the kernel takes
+/// with no sandbox and no fork server: a waiting `head` is given a byte, echoes it and exits.
 fn latency() -> Result<Value> {
     let broker = Broker::new()?;
-    let mut times = Vec::new();
+    let (mut ours, mut bare) = (Vec::new(), Vec::new());
     for _ in 0..301 {
-        thread::sleep(Duration::from_millis(3));
-        let start = Instant::now();
-        broker.run::<Empty>((), Input::empty())?;
-        times.push(start.elapsed());
+        ours.push(time_after_rest(|| Ok(broker.run::<Empty>((), Input::empty()).map(drop)?))?);
+        let mut head =
+            Command::new("head").arg("-c1").env_clear().stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        bare.push(time_after_rest(|| {
+            head.stdin.take().ok_or("head has no input")?.write_all(&[1])?;
+            if head.wait_with_output()?.stdout == [1] { Ok(()) } else { Err("head did not answer".into()) }
+        })?);
     }
+    Ok(json!({ "ms": milliseconds(median(ours)), "bare_ms": milliseconds(median(bare)) }))
+}
+
+/// The rest lets a new process get as far as its first read.
+fn time_after_rest(work: impl FnOnce() -> Result<()>) -> Result<Duration> {
+    thread::sleep(Duration::from_millis(3));
+    let start = Instant::now();
+    work().map(|()| start.elapsed())
+}
+
+fn median(mut times: Vec<Duration>) -> Duration {
     times.sort();
-    Ok(json!({ "ms": milliseconds(times[times.len() / 2]) }))
+    times[times.len() / 2]
 }
 
 fn channel() -> Result<Value> {
@@ -125,7 +142,7 @@ fn channel() -> Result<Value> {
 /// The same exchange with a child process that is not confined.
 fn ipc_channel() -> Result<Value> {
     let (server, name) = IpcOneShotServer::<(IpcBytesSender, IpcBytesReceiver)>::new()?;
-    let mut child = process::Command::new(env::current_exe()?).args(["ipc-channel", &name]).spawn()?;
+    let mut child = Command::new(env::current_exe()?).args(["ipc-channel", &name]).spawn()?;
     let (_, (to_child, from_child)) = server.accept()?;
     let start = Instant::now();
     for _ in 0..ROUND_TRIPS {

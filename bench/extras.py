@@ -27,7 +27,9 @@ def growth(small: float, large: float, unit: str) -> str:
 
 
 def latency(bench: Bench) -> list[Line]:
-    return [("Latency that a warm worker adds", f"{bench.glovebox.ask('latency')['ms']:.2f} ms", "goal: under 0.3 ms")]
+    seen = bench.glovebox.ask("latency")
+    beside = f"goal: under 0.3 ms; a waiting `head -c1`, unsandboxed, {seen['bare_ms']:.2f} ms"
+    return [("Latency that a warm worker adds", f"{seen['ms']:.2f} ms", beside)]
 
 
 def wall_time(bench: Bench) -> list[Line]:

@@ -13,7 +13,7 @@ from extras import EXTRAS
 from measure import HERE, Glovebox, Peers
 from rows import ROWS, Bench
 
-BUILD = ["cargo", "build", "--workspace", "--bins", "--example", "bench-driver"]
+BUILD = ["cargo", "build", "--workspace", "--bin", "glovebox", "--example", "bench-driver"]
 
 
 def arguments() -> argparse.Namespace:
