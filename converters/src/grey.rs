@@ -24,8 +24,13 @@ pub(crate) fn narrow(rgb: &[u8], greys: &mut Vec<u8>) -> bool {
 /// Each of `greys` three times, kept in `room`.
 pub(crate) fn widen<'a>(greys: &[u8], room: &'a mut Vec<u8>) -> &'a [u8] {
     room.resize(greys.len() * 3, 0);
-    dispatch!(Level::new(), simd => spread(simd, greys, room));
+    widen_into(greys, room);
     room
+}
+
+/// Fills `rgb` with each of `greys` three times.
+pub(crate) fn widen_into(greys: &[u8], rgb: &mut [u8]) {
+    dispatch!(Level::new(), simd => spread(simd, greys, rgb));
 }
 
 fn is_grey([red, green, blue]: &[u8; 3]) -> bool {

@@ -9,6 +9,7 @@ mod annotations;
 mod build;
 mod damage;
 mod fields;
+mod flat;
 mod fonts;
 mod inspect;
 mod length;

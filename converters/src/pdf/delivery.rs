@@ -1,5 +1,6 @@
 //! Sends pages to the pipeline, in batches, so that memory does not grow with their number.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 
 use glovebox_protocol::Failure;
@@ -13,7 +14,7 @@ use super::fonts::Fonts;
 use super::source::Source;
 use super::survey::Survey;
 use super::tree::{Leaf, Tree};
-use super::{mend, object, raster, scan, skeleton, text};
+use super::{flat, mend, object, raster, scan, skeleton, text};
 use crate::decoder::Context;
 use crate::picture::Picture;
 use crate::pipeline::Pipeline;
@@ -107,8 +108,8 @@ impl<'d> Delivery<'d> {
             Some(mended) => mended.pages().iter().collect(),
             None => batch.iter().filter_map(|sheet| sheet.original).collect(),
         };
-        let (drawing, reading) = Default::default();
-        let tools = Tools { cx: self.cx, settings: fonts.into_settings(), drawing, reading };
+        let (drawing, reading, glyphs) = Default::default();
+        let tools = Tools { cx: self.cx, settings: fonts.into_settings(), drawing, reading, glyphs };
         let used = || batch.iter().flat_map(|sheet| &sheet.survey.fonts);
         let unicode = self.out.wants_words().then(|| text::Unicode::new(used()));
         for (sheet, page) in batch.iter().zip(pages) {
@@ -131,13 +132,14 @@ pub(super) struct Tools<'a, 'c> {
     pub settings: InterpreterSettings,
     pub drawing: RenderCache<'a>,
     pub reading: InterpreterCache<'a>,
+    pub glyphs: RefCell<flat::Glyphs>,
 }
 
 fn draw<'a>(sheet: &Sheet, page: &'a Page<'a>, tools: &Tools<'a, '_>, out: &mut Pipeline) -> Result<(), Failure> {
     let (picture, wanted) = picture(sheet, tools.cx, out)?;
     match scan::image(sheet, page, wanted, tools)? {
         Some((raster, pixels)) => out.whole(picture, raster, &pixels),
-        None => raster::draw(page, sheet.leaf, picture, wanted, tools, out),
+        None => raster::draw(page, sheet, picture, wanted, tools, out),
     }
 }
 

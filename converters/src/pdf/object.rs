@@ -4,7 +4,7 @@ use hayro::hayro_interpret::{self, Device, RectExt};
 use hayro::hayro_syntax::Pdf;
 use hayro::hayro_syntax::object::{self, Array, Dict, Name, Object};
 use hayro::hayro_syntax::page::Page;
-use hayro::kurbo::{Point, Rect};
+use hayro::kurbo::{Affine, Point, Rect};
 
 use super::Tools;
 use super::tree::Leaf;
@@ -84,7 +84,17 @@ pub(super) fn unescape_xml(text: &str) -> String {
 
 /// Plays a page to `device`, in points from the top left corner of the upright page.
 pub(super) fn play<'a>(page: &Page<'a>, leaf: &Leaf, tools: &Tools<'a, '_>, device: &mut impl Device<'a>) {
-    let settings = tools.settings.clone();
-    let mut state = hayro_interpret::Context::new(leaf.upright(), leaf.area(), &tools.reading, page.xref(), settings);
+    play_onto(page, leaf.upright(), leaf.area(), tools, device);
+}
+
+/// Plays a page through `transform` to a device that shows `area`.
+pub(super) fn play_onto<'a>(
+    page: &Page<'a>,
+    transform: Affine,
+    area: Rect,
+    tools: &Tools<'a, '_>,
+    device: &mut impl Device<'a>,
+) {
+    let mut state = hayro_interpret::Context::new(transform, area, &tools.reading, page.xref(), tools.settings.clone());
     hayro_interpret::interpret_page(page, &mut state, device);
 }

@@ -8,8 +8,8 @@ use hayro::kurbo::Affine;
 use hayro::vello_cpu::color::palette::css::WHITE;
 use hayro::vello_cpu::{Pixmap, RasterizerSettings, RenderContext, Resources, TargetInit};
 
-use super::Tools;
-use super::tree::Leaf;
+use super::flat::{self, Canvas};
+use super::{Sheet, Tools};
 use crate::picture::{Channels, Depth, Picture, Raster};
 use crate::pipeline::Pipeline;
 
@@ -24,7 +24,7 @@ const SPILL: usize = 16;
 
 pub(super) fn draw<'a>(
     page: &'a Page<'a>,
-    leaf: &Leaf,
+    Sheet { leaf, survey, .. }: &Sheet,
     picture: Picture,
     [width, height]: [u32; 2],
     tools: &Tools<'a, '_>,
@@ -34,6 +34,12 @@ pub(super) fn draw<'a>(
     let [across, down] = leaf.points();
     let transform = Affine::scale_non_uniform(f64::from(width) / across, f64::from(height) / down) * leaf.upright();
     let band_rows = (BAND_PIXELS / width).min(MAX_SIDE);
+    if height <= band_rows
+        && survey.may_be_flat()
+        && let Some(canvas) = flat::draw(page, transform, [width as u16, height as u16], tools)
+    {
+        return send_flat(&canvas, picture, Raster::new(width, height, canvas.channels(), Depth::Eight), out);
+    }
     let band = |top: u32| {
         let size = [width, band_rows.min(height - top)].map(|side| side as u16);
         render(page, Affine::translate((0.0, -f64::from(top))) * transform, size, tools)
@@ -44,6 +50,18 @@ pub(super) fn draw<'a>(
     out.begin(picture, Raster::new(width, height, channels, Depth::Eight))?;
     let rest = (band_rows..height).step_by(band_rows as usize).map(band);
     [first].into_iter().chain(rest).try_for_each(|band| send(&band, channels, out))
+}
+
+fn send_flat(canvas: &Canvas, picture: Picture, raster: Raster, out: &mut Pipeline) -> Result<(), Failure> {
+    out.begin(picture, raster)?;
+    let (height, strip_rows) = (raster.height as usize, STRIP_PIXELS.div_ceil(raster.width as usize));
+    let mut packed = vec![0; strip_rows * raster.row_bytes()];
+    for top in (0..height).step_by(strip_rows) {
+        let strip = &mut packed[..strip_rows.min(height - top) * raster.row_bytes()];
+        canvas.pack(top, raster.channels, strip);
+        out.rows(strip)?;
+    }
+    Ok(())
 }
 
 fn render<'a>(page: &'a Page<'a>, transform: Affine, [width, height]: [u16; 2], tools: &Tools<'a, '_>) -> Pixmap {

@@ -42,6 +42,8 @@ pub(super) struct Survey<'a> {
     pub damaged: Vec<Stream<'a>>,
     /// The names of the images and forms that it draws.
     pub drawn: HashSet<Vec<u8>>,
+    /// Whether it names a pattern, a shading, a soft mask, a way to blend or a font of drawings.
+    has_effects: bool,
 }
 
 impl<'a> Survey<'a> {
@@ -57,6 +59,11 @@ impl<'a> Survey<'a> {
             return Err(Failure::limit(format_args!("page {page} repeats its content too often to ever be drawn")));
         }
         Ok(walk.found)
+    }
+
+    /// Whether it is worth a try to draw the page in solid colours alone.
+    pub fn may_be_flat(&self) -> bool {
+        self.images.is_empty() && !self.has_effects
     }
 }
 
@@ -121,9 +128,12 @@ impl<'a> Walk<'a, '_> {
     /// Follows what `content` names. Returns its work.
     fn content(&mut self, content: &[u8], resources: &Dict<'a>) -> Result<u64, Failure> {
         let [fonts, objects, patterns, states] = NESTING.map(|key| object::dict(resources, key));
-        let mut work = content.len() as u64;
+        let (shadings, mut work) = (object::dict(resources, "Shading"), content.len() as u64);
         for ((name, drawn), times) in mentions(content) {
             let Some(name) = Name::new(name) else { continue };
+            self.found.has_effects |= patterns.contains_key(&name)
+                || shadings.contains_key(&name)
+                || states.get::<Dict>(&name).is_some_and(|state| masks_or_blends(&state));
             if drawn {
                 work = work.saturating_add(self.drawn(&name, &objects, resources)?.saturating_mul(times));
             } else if let Some(font) = fonts.get::<Dict>(&name) {
@@ -148,6 +158,7 @@ impl<'a> Walk<'a, '_> {
         }
         let (glyphs, resources) =
             (object::dict(&font, "CharProcs"), font.get("Resources").unwrap_or_else(|| outer.clone()));
+        self.found.has_effects |= !glyphs.is_empty();
         let can_nest = NESTING.iter().any(|key| !object::dict(&resources, key).is_empty());
         for glyph in glyphs.keys().filter_map(|name| glyphs.get::<Stream>(name)) {
             if can_nest || glyph.dict().contains_key("Resources") {
@@ -221,6 +232,10 @@ impl<'a> Walk<'a, '_> {
         self.depth -= 1;
         self.seen.insert(object::identity(dict), Some(work));
     }
+}
+
+fn masks_or_blends(state: &Dict) -> bool {
+    !object::dict(state, "SMask").is_empty() || !["", "Normal", "Compatible"].contains(&&*object::name(state, "BM"))
 }
 
 /// Whether a deflated image lacks rows, which hayro would leave out in silence.
