@@ -9,47 +9,47 @@ use fearless_simd::{f32x16, prelude::*};
 pub(crate) const LANES: usize = 16;
 
 /// One vector's samples in memory.
-pub(crate) type Lanes = [f32; LANES];
+pub(crate) type Lanes<T = f32> = [T; LANES];
 
 /// Zeroed vectors that each lie within one cache line.
-pub(crate) struct Vectors {
-    samples: Vec<f32>,
+pub(crate) struct Vectors<T> {
+    samples: Vec<T>,
     start: usize,
     end: usize,
 }
 
-impl Vectors {
+impl<T: Clone + Default> Vectors<T> {
     pub fn new(count: usize) -> Self {
-        let samples = vec![0.0; (count + 1) * LANES];
-        let start = samples.as_ptr().align_offset(size_of::<Lanes>()).min(LANES);
+        let samples = vec![T::default(); (count + 1) * LANES];
+        let start = samples.as_ptr().align_offset(size_of::<Lanes<T>>()).min(LANES);
         Self { samples, start, end: start + count * LANES }
     }
 }
 
-impl Deref for Vectors {
-    type Target = [Lanes];
+impl<T> Deref for Vectors<T> {
+    type Target = [Lanes<T>];
 
     #[inline(always)]
-    fn deref(&self) -> &[Lanes] {
+    fn deref(&self) -> &[Lanes<T>] {
         self.samples[self.start..self.end].as_chunks().0
     }
 }
 
-impl DerefMut for Vectors {
+impl<T> DerefMut for Vectors<T> {
     #[inline(always)]
-    fn deref_mut(&mut self) -> &mut [Lanes] {
+    fn deref_mut(&mut self) -> &mut [Lanes<T>] {
         self.samples[self.start..self.end].as_chunks_mut().0
     }
 }
 
 /// Swaps the rows and columns of a square.
 #[inline(always)]
-pub(crate) fn transpose<S: Simd>(rows: [f32x16<S>; LANES]) -> [f32x16<S>; LANES] {
+pub(crate) fn transpose<S: Simd, V: SimdBase<S>>(rows: [V; LANES]) -> [V; LANES] {
     shuffle(shuffle(shuffle(shuffle(rows))))
 }
 
 #[inline(always)]
-fn shuffle<S: Simd>(rows: [f32x16<S>; LANES]) -> [f32x16<S>; LANES] {
+fn shuffle<S: Simd, V: SimdBase<S>>(rows: [V; LANES]) -> [V; LANES] {
     let mut out = rows;
     for index in 0..LANES / 2 {
         (out[2 * index], out[2 * index + 1]) = rows[index].interleave(rows[index + LANES / 2]);

@@ -5,7 +5,6 @@
 mod branch;
 mod current;
 mod geometry;
-mod lanczos;
 mod outlet;
 mod paint;
 mod placeholders;

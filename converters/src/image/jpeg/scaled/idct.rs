@@ -3,10 +3,10 @@
 use std::array::from_fn;
 use std::f32::consts::PI;
 
-use fearless_simd::{Level, dispatch, f32x16, prelude::*};
+use fearless_simd::{Level, dispatch, f32x16, i32x16, prelude::*, u8x64, u16x32, u32x16};
 
-use super::huffman::{Raw, value};
-use crate::simd::{LANES, Lanes, round};
+use super::huffman::Raw;
+use crate::simd::{LANES, round};
 
 /// Where each coefficient of a block comes in the file.
 const ZIGZAG: [[u8; 8]; 8] = [
@@ -72,7 +72,7 @@ impl Idct {
         for (row, places) in halfway.iter_mut().zip(&ZIGZAG).take(self.size[1]) {
             for (wave, place) in places[..WIDTH].iter().enumerate() {
                 let place = usize::from(*place) % 64;
-                let coefficient = f32x16::load_array(simd, take(blocks, place)) * f32::from(self.quantiser[place]);
+                let coefficient = take(simd, blocks, place) * f32::from(self.quantiser[place]);
                 for (sum, cosines) in row.iter_mut().zip(across) {
                     *sum = coefficient.mul_add(cosines[wave], *sum);
                 }
@@ -85,37 +85,36 @@ impl Idct {
                     *sum = part.mul_add(*cosine, *sum);
                 }
             }
-            store(sums, &mut out[y * stride..][..LANES * WIDTH]);
+            store(simd, sums, &mut out[y * stride..][..LANES * WIDTH]);
         }
     }
 }
 
-/// One coefficient of each block. The file does not spell out zeros, so it is reset.
+/// One coefficient of each block, as [`value`](super::huffman::value) gives it. The file does not spell out zeros, so it is reset.
 #[inline(always)]
-fn take(blocks: &mut Blocks, place: usize) -> Lanes {
-    let mut lanes = [0.0; LANES];
+fn take<S: Simd>(simd: S, blocks: &mut Blocks, place: usize) -> f32x16<S> {
     if place == 0 {
-        for (lane, dc) in lanes.iter_mut().zip(blocks.dc) {
-            *lane = dc as f32;
-        }
-    } else {
-        for (lane, raw) in lanes.iter_mut().zip(std::mem::take(&mut blocks.ac[place])) {
-            *lane = value(raw) as f32;
-        }
+        return i32x16::load_array_ref(simd, &blocks.dc).to_float();
     }
-    lanes
+    let raw: i32x16<S> = u16x32::from_slice(simd, blocks.ac[place].as_flattened()).bitcast();
+    blocks.ac[place] = Default::default();
+    let mask = raw >> 16;
+    let bits = raw & mask;
+    bits.simd_gt(mask >> 1).select(bits, bits - mask).to_float()
 }
 
 /// Writes one row of each block, the blocks side by side.
 #[inline(always)]
-fn store<S: Simd, const WIDTH: usize>(pixels: [f32x16<S>; WIDTH], out: &mut [u8]) {
-    let mut words = [[0_u32; LANES]; 2];
+fn store<S: Simd, const WIDTH: usize>(simd: S, pixels: [f32x16<S>; WIDTH], out: &mut [u8]) {
+    let mut words = [u32x16::splat(simd, 0); 2];
     for (x, pixel) in pixels.into_iter().enumerate() {
-        for (word, byte) in words[x / 4].iter_mut().zip(round(pixel, 255.0)) {
-            *word |= byte << (x % 4 * 8);
-        }
+        words[x / 4] |= u32x16::load_array(simd, round(pixel, 255.0)) << (x as u32 % 4 * 8);
     }
-    for ((out, low), high) in out.as_chunks_mut::<WIDTH>().0.iter_mut().zip(words[0]).zip(words[1]) {
-        out.copy_from_slice(&(u64::from(high) << 32 | u64::from(low)).to_le_bytes()[..WIDTH]);
+    let (first, second) = words[0].interleave(words[1]);
+    let rows: [[u8; 64]; 2] = [first.bitcast::<u8x64<S>>().to_array(), second.bitcast::<u8x64<S>>().to_array()];
+    // A block's row is stored as a whole word, whose surplus the next overwrites.
+    for (block, row) in rows.as_flattened().as_chunks::<8>().0.iter().enumerate() {
+        let len = if block + 1 < LANES { WIDTH.next_power_of_two() } else { WIDTH };
+        out[block * WIDTH..][..len].copy_from_slice(&row[..len]);
     }
 }

@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 use std::ops::Range;
 
-use super::geometry::Span;
+use crate::pipeline::geometry::Span;
 
 const LOBES: f64 = 3.0;
 

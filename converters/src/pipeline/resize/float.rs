@@ -1,4 +1,4 @@
-//! Resizes a raster as its rows arrive, in memory that does not grow with its height.
+//! Filters any kind of pixel by any factor, in floating point.
 //!
 //! Each source row is added into the few output rows that it touches. Finished rows are then
 //! filtered across, sixteen at a time and transposed, so that one vector loop serves every kind of pixel.
@@ -7,7 +7,6 @@ use std::ops::Range;
 
 use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 
-use super::geometry::Span;
 use super::lanczos::Weights;
 use crate::picture::{Depth, Raster};
 use crate::simd::{LANES, Lanes, Vectors, round, transpose};
@@ -17,69 +16,20 @@ const BATCH: usize = 4;
 /// Vectors of each that are added at once: few enough to stay in the first-level cache.
 const TILE: usize = 64;
 
-/// Turns a window of a raster into rows of the same channels and depth, with straight alpha.
-pub(super) struct Resizer {
-    source: Raster,
-    /// The source's rows and, in bytes, columns that are read.
-    rows: Range<usize>,
-    columns: Range<usize>,
-    /// `None` if the window is just cut out.
-    filter: Option<Filter>,
-    next_row: usize,
-    ready: Vec<u8>,
-}
-
-impl Resizer {
-    pub fn new(source: Raster, window: [Span; 2], size: [u32; 2]) -> Self {
-        let exact = |axis: usize| window[axis].len == f64::from(size[axis]) && window[axis].start.fract() == 0.0;
-        let filter = (source.premultiplied || !exact(0) || !exact(1)).then(|| Filter::new(source, window, size));
-        let [columns, rows] = match &filter {
-            Some(filter) => [filter.across.source.clone(), filter.down.source.clone()],
-            None => window.map(|span| span.start as usize..(span.start + span.len) as usize),
-        };
-        let pixel = source.channels.count() * source.depth.bytes();
-        let columns = columns.start * pixel..columns.end * pixel;
-        Self { source, rows, columns, filter, next_row: 0, ready: Vec::new() }
-    }
-
-    /// Takes the source's next whole rows and gives the output rows that they complete.
-    pub fn push<'a>(&'a mut self, rows: &'a [u8]) -> &'a [u8] {
-        let stride = self.source.row_bytes();
-        let (first, count) = (self.next_row, rows.len() / stride);
-        self.next_row += count;
-        let [start, end] = [self.rows.start, self.rows.end].map(|row| row.saturating_sub(first).min(count) * stride);
-        let rows = &rows[start..end];
-        self.ready.clear();
-        match &mut self.filter {
-            None if self.columns.len() == stride => return rows,
-            None => rows.chunks(stride).for_each(|row| self.ready.extend_from_slice(&row[self.columns.clone()])),
-            Some(filter) => {
-                for batch in rows.chunks(BATCH * stride) {
-                    dispatch!(Level::new(), simd => filter.add(simd, batch, &self.columns));
-                    while filter.has_band() {
-                        dispatch!(Level::new(), simd => filter.finish_band(simd, &mut self.ready));
-                    }
-                }
-            }
-        }
-        &self.ready
-    }
-}
-
-struct Filter {
+pub(super) struct Filter {
     source: Raster,
     across: Weights,
     down: Weights,
     /// Vectors in a row of the source window.
     width: usize,
     /// A ring of `slots` output rows, filtered down but not yet across.
-    sums: Vectors,
+    sums: Vectors<f32>,
     slots: usize,
     /// A tile of each row of a batch.
-    tiles: Vectors,
+    tiles: Vectors<f32>,
     /// A band of rows before and after filtering across, with one vector for each column of samples.
-    before: Vectors,
-    after: Vectors,
+    before: Vectors<f32>,
+    after: Vectors<f32>,
     /// Source rows added so far.
     added: usize,
     /// The output rows that have some but not all of their source rows.
@@ -89,14 +39,12 @@ struct Filter {
 }
 
 impl Filter {
-    fn new(source: Raster, window: [Span; 2], size: [u32; 2]) -> Self {
-        let across = Weights::new(window[0], source.width, size[0]);
-        let down = Weights::new(window[1], source.height, size[1]);
+    pub fn new(source: Raster, [across, down]: [Weights; 2]) -> Self {
         let width = (across.source.len() * source.channels.count()).div_ceil(LANES);
         let open_at = |(row, start): (usize, &usize)| {
             down.starts[row..].partition_point(|other| *other < start + down.taps + BATCH)
         };
-        let slots = (down.starts.iter().enumerate().map(open_at).max().unwrap_or(0) + LANES).min(size[1] as usize);
+        let slots = (down.starts.iter().enumerate().map(open_at).max().unwrap_or(0) + LANES).min(down.starts.len());
         Self {
             source,
             width,
@@ -104,12 +52,22 @@ impl Filter {
             slots,
             tiles: Vectors::new(BATCH * TILE),
             before: Vectors::new(width * LANES),
-            after: Vectors::new((size[0] as usize * source.channels.count()).next_multiple_of(LANES)),
+            after: Vectors::new((across.starts.len() * source.channels.count()).next_multiple_of(LANES)),
             across,
             down,
             added: 0,
             open: 0..0,
             delivered: 0,
+        }
+    }
+
+    /// Takes whole rows, of which it reads `columns`, and appends the rows that they complete to `out`.
+    pub fn push(&mut self, rows: &[u8], columns: &Range<usize>, out: &mut Vec<u8>) {
+        for batch in rows.chunks(BATCH * self.source.row_bytes()) {
+            dispatch!(Level::new(), simd => self.add(simd, batch, columns));
+            while self.has_band() {
+                dispatch!(Level::new(), simd => self.finish_band(simd, out));
+            }
         }
     }
 
