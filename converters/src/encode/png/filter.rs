@@ -14,15 +14,35 @@ enum Filter {
     Paeth,
 }
 
-/// Whether much of `strip` is runs of one colour, as in text and drawings. Left unfiltered, their
-/// shapes recur exactly, and pack smaller and quicker than the errors of a prediction.
-pub(super) fn is_flat(strip: &[u8], pixel_bytes: usize) -> bool {
-    /// In pixels: from one sample to the next, and a run too long to be a step of a gradient.
+/// Whether `strip` should pack smaller as it is than as the errors of a prediction, judged from one
+/// pixel in a hundred. Text, drawings and dithering do, since their shapes and colours recur exactly.
+/// Photos and gradients do not. The weights are rough costs in half bits, fitted to public test files.
+pub(super) fn is_flat<'a>(strip: &'a [u8], mut above: &'a [u8], pixel_bytes: usize) -> bool {
     const STRIDE: usize = 97;
-    const RUN: usize = 24;
-    let samples = strip.chunks_exact(STRIDE * pixel_bytes);
-    let count = samples.len();
-    samples.filter(|sample| sample[..pixel_bytes] == sample[RUN * pixel_bytes..][..pixel_bytes]).count() * 3 > count
+    /// Rows that are left as they are take less time, so they win a near tie.
+    const HEAD_START: usize = 20;
+    let (key_bytes, known_cost, new_cost) = match pixel_bytes {
+        ..3 => (3, 4, 6),
+        3 => (3, 8, 26),
+        _ => (4, 8, 22),
+    };
+    let (mut flat, mut predicted, mut seen, mut end) = (0, HEAD_START, [u32::MAX; 1024], 4 * pixel_bytes);
+    for row in strip.chunks_exact(above.len()) {
+        while end <= row.len() {
+            let pixel = |row: &'a [u8], back: usize| &row[end - (back + 1) * pixel_bytes..][..pixel_bytes];
+            let (here, left, up, corner) = (pixel(row, 0), pixel(row, 1), pixel(above, 0), pixel(above, 1));
+            let error = |at: usize| here[at].abs_diff(paeth(left[at], up[at], corner[at]));
+            predicted += (0..pixel_bytes).map(|at| 2 * (8 - error(at).leading_zeros() as usize)).sum::<usize>();
+            if here.iter().ne(left) {
+                let key = row[end - key_bytes..end].iter().fold(0, |key, byte| key << 8 | u32::from(*byte));
+                let recurs = std::mem::replace(&mut seen[key.wrapping_mul(0x9e37_79b1) as usize >> 22], key) == key;
+                flat += if recurs { known_cost } else { new_cost } >> u8::from(here.iter().eq(up));
+            }
+            end += STRIDE * pixel_bytes;
+        }
+        (above, end) = (row, (end - row.len()).max(4 * pixel_bytes));
+    }
+    flat <= predicted
 }
 
 /// Appends the rows of `strip` as they are, each after its filter's number.
@@ -94,6 +114,33 @@ fn paeth(left: u8, up: u8, corner: u8) -> u8 {
 
 #[cfg(test)]
 mod tests {
+    const WIDTH: usize = 500;
+
+    fn is_flat(pixel_bytes: usize, pixel: impl Fn(usize, usize) -> [u8; 4]) -> bool {
+        let pixels = (0..WIDTH * 100).flat_map(|at| pixel(at % WIDTH, at / WIDTH).into_iter().take(pixel_bytes));
+        let rows: Vec<_> = pixels.collect();
+        let (above, strip) = rows.split_at(WIDTH * pixel_bytes);
+        super::is_flat(strip, above, pixel_bytes)
+    }
+
+    #[test]
+    fn gradient_is_predicted_though_most_of_the_page_is_blank() {
+        let shade = |x: usize, y: usize| [x + y, 2 * x + y, x + 3 * y, 255].map(|level| level as u8);
+        for pixel_bytes in [1, 3, 4] {
+            assert!(!is_flat(pixel_bytes, |x, y| if x < 150 { shade(x, y) } else { [255; 4] }), "{pixel_bytes}");
+        }
+    }
+
+    #[test]
+    fn blank_and_dithering_are_left_as_they_are() {
+        let inks = [[0, 0, 0, 255], [250, 10, 40, 255], [90, 200, 130, 255], [170, 120, 255, 255]];
+        let scatter = |x: usize, y: usize| (x * x * 31 + y * y * 17 + x * y) % 1009 % inks.len();
+        for pixel_bytes in [1, 3, 4] {
+            assert!(is_flat(pixel_bytes, |_, _| inks[1]), "{pixel_bytes}");
+            assert!(is_flat(pixel_bytes, |x, y| inks[scatter(x, y)]), "{pixel_bytes}");
+        }
+    }
+
     #[test]
     fn paeth_agrees_with_its_definition_everywhere() {
         for [left, up, corner, _] in (0..1_u32 << 24).map(u32::to_le_bytes) {

@@ -38,7 +38,7 @@ impl Encoder for Png {
         while let Some(strip) = rows.next_strip()? {
             for strip in strip.chunks(STRIP_BYTES.next_multiple_of(row_bytes)) {
                 rows_left -= strip.len() / row_bytes;
-                let is_flat = filter::is_flat(strip, pixel_bytes);
+                let is_flat = filter::is_flat(strip, &above, pixel_bytes);
                 deflater.pack(is_flat, rows_left == 0, |out| match is_flat {
                     true => filter::copy(strip, row_bytes, out),
                     false => filter::predict(strip, &above, pixel_bytes, out),

@@ -20,14 +20,19 @@ use self::symbols::{Symbol, Symbols};
 
 /// Deflate with a 32 KiB window, packed quickly.
 const ZLIB_HEADER: [u8; 2] = [0x78, 0x5e];
-/// The most bytes in a block, which bounds the memory for its symbols.
-const BLOCK_BYTES: usize = 192 << 10;
+/// The most bytes that are searched at once, which bounds the memory for their symbols.
+const SEARCH_BYTES: usize = 192 << 10;
+/// The fewest symbols that pay for the codes at the head of a block.
+const BLOCK_SYMBOLS: usize = 4 << 10;
 
 pub(super) struct Deflater {
     /// The end of what has been packed, then what is to be.
     window: Vec<u8>,
+    /// How much of the window has been turned into symbols.
+    searched: usize,
     finder: Finder,
-    symbols: Vec<Symbol>,
+    /// Room for symbols, and how many of them wait for a block.
+    symbols: (Vec<Symbol>, usize),
     checksum: Adler32,
     tail: Tail,
     /// The stream so far. The caller may take from it at any time.
@@ -39,8 +44,9 @@ impl Deflater {
     pub fn new(pixel_bytes: usize, row_bytes: usize) -> Self {
         Self {
             window: Vec::new(),
+            searched: 0,
             finder: Finder::new(pixel_bytes, row_bytes + 1),
-            symbols: Vec::new(),
+            symbols: (Vec::new(), 0),
             checksum: Adler32::new(),
             tail: Tail::default(),
             packed: ZLIB_HEADER.to_vec(),
@@ -49,17 +55,18 @@ impl Deflater {
 
     /// Packs the one or more bytes that `fill` appends. `is_flat` says that they are unfiltered rows.
     pub fn pack(&mut self, is_flat: bool, is_last: bool, fill: impl FnOnce(&mut Vec<u8>)) {
-        let too_old = self.window.len().saturating_sub(WINDOW);
+        let too_old = self.searched.saturating_sub(WINDOW);
         self.window.drain(..too_old);
+        self.searched -= too_old;
         self.finder.slide(too_old);
         let first = self.window.len();
         fill(&mut self.window);
         self.checksum.write(&self.window[first..]);
 
-        for start in (first..self.window.len()).step_by(BLOCK_BYTES) {
-            let end = self.window.len().min(start + BLOCK_BYTES);
+        for start in (first..self.window.len()).step_by(SEARCH_BYTES) {
+            let end = self.window.len().min(start + SEARCH_BYTES);
             let is_last = is_last && end == self.window.len();
-            dispatch!(Level::new(), simd => self.block(simd, start, end, is_flat, is_last));
+            dispatch!(Level::new(), simd => self.search(simd, end, is_flat, is_last));
         }
         if is_last {
             self.packed.extend(self.tail.byte());
@@ -67,14 +74,21 @@ impl Deflater {
         }
     }
 
+    /// Goes on as far as `end`, and writes a block if there is enough for one.
     #[inline(always)]
-    fn block<S: Simd>(&mut self, simd: S, start: usize, end: usize, is_flat: bool, is_last: bool) {
-        let mut symbols = Symbols::new(&mut self.symbols, end - start);
-        if is_flat {
-            self.finder.find::<S, true>(simd, &self.window[..end], start, &mut symbols);
-        } else {
-            self.finder.find::<S, false>(simd, &self.window[..end], start, &mut symbols);
+    fn search<S: Simd>(&mut self, simd: S, end: usize, is_flat: bool, is_last: bool) {
+        let (window, (room, waiting)) = (&self.window[..end], &mut self.symbols);
+        let mut symbols = Symbols::new(room, *waiting, end - self.searched);
+        self.searched = match is_flat {
+            true => self.finder.find::<S, true>(simd, window, self.searched, &mut symbols),
+            false => self.finder.find::<S, false>(simd, window, self.searched, &mut symbols),
+        };
+        if is_last {
+            symbols.literals(&window[self.searched..], end - self.searched);
         }
-        self.tail = block::write(symbols.end(), is_last, self.tail, &mut self.packed);
+        *waiting = symbols.len();
+        if is_last || *waiting >= BLOCK_SYMBOLS {
+            (self.tail, *waiting) = (block::write(symbols.end(), is_last, self.tail, &mut self.packed), 0);
+        }
     }
 }

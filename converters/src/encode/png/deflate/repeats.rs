@@ -10,7 +10,7 @@ use super::symbols::{MAX_LEN, MIN_LEN, Symbols};
 /// The greatest distance that deflate can give.
 pub(super) const WINDOW: usize = 32 << 10;
 const SLOT_BITS: u32 = 15;
-/// Bytes that are compared at once. The last so many of a block stay literals.
+/// Bytes that are compared at once. The last so many wait for those that follow.
 const STRIDE: usize = 32;
 /// The shortest repeat that is worth taking: in raw rows, and in the errors of a prediction.
 const FLAT_KEY: usize = 8;
@@ -39,9 +39,16 @@ impl Finder {
         self.origin = self.origin.wrapping_add(bytes as u16);
     }
 
-    /// Gives `out` the symbols for `window` from `at` on. `FLAT` says that the rows are unfiltered.
+    /// Gives `out` the symbols for `window` from `at` on, and returns where it stopped: near the end.
+    /// `FLAT` says that the rows are unfiltered.
     #[inline(always)]
-    pub fn find<S: Simd, const FLAT: bool>(&mut self, simd: S, window: &[u8], mut at: usize, out: &mut Symbols) {
+    pub fn find<S: Simd, const FLAT: bool>(
+        &mut self,
+        simd: S,
+        window: &[u8],
+        mut at: usize,
+        out: &mut Symbols,
+    ) -> usize {
         let (pixel, key) = (self.pixel_bytes, if FLAT { FLAT_KEY } else { FILTERED_KEY });
         let (end, mut misses) = (window.len().saturating_sub(STRIDE), 0);
         while at < end {
@@ -77,7 +84,7 @@ impl Finder {
                 (at, misses) = (at + step, misses + 1);
             }
         }
-        out.literals(&window[at..], window.len() - at);
+        at
     }
 
     /// Gives `out` a repeat that needs several symbols. Each pays for its distance, and a far one

@@ -66,9 +66,14 @@ pub(super) struct Symbols<'a> {
 }
 
 impl<'a> Symbols<'a> {
-    pub fn new(buffer: &'a mut Vec<Symbol>, bytes: usize) -> Self {
-        buffer.resize(buffer.len().max(bytes + GULP), Symbol::default());
-        Self { room: buffer, len: 0 }
+    /// Keeps the first `len` of `buffer`, and makes room behind them.
+    pub fn new(buffer: &'a mut Vec<Symbol>, len: usize, bytes: usize) -> Self {
+        buffer.resize(buffer.len().max(len + bytes + GULP), Symbol::default());
+        Self { room: buffer, len }
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
     }
 
     /// Adds the first `count` of `bytes`.

@@ -7,7 +7,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 
 use super::huffman::{self, Code};
-use super::{BLOCK_BYTES, Deflater, WINDOW};
+use super::{Deflater, SEARCH_BYTES, WINDOW};
 
 const ROW_BYTES: usize = 3600;
 
@@ -54,7 +54,7 @@ fn repeats_reach_back_over_the_whole_window_and_no_further() {
 
 #[test]
 fn noise_hardly_grows_and_a_blank_nearly_vanishes() {
-    let len = 3 * BLOCK_BYTES + 1;
+    let len = 3 * SEARCH_BYTES + 1;
     for (pixel_bytes, is_flat) in kinds() {
         assert!(round_trip(pixel_bytes, &[(&noise(len), is_flat)]) < len + len / 100);
         assert!(round_trip(pixel_bytes, &[(&vec![255; len], is_flat)]) < len / 300);
@@ -73,6 +73,13 @@ fn rows_of_one_colour_take_a_few_bytes_each() {
         let size = round_trip(pixel_bytes, &[(&rows(std::iter::repeat_n(row, 500)), true)]);
         assert!(size < 500 * 10, "{size} bytes for pixels of {pixel_bytes}");
     }
+}
+
+#[test]
+fn nearly_blank_strips_share_a_block() {
+    let row = rows(std::iter::once(vec![255; ROW_BYTES]));
+    let (apart, together) = (round_trip(3, &[(&row[..], true); 200]), round_trip(3, &[(&row.repeat(200), true)]));
+    assert!(apart < 2 * together, "{apart} bytes against {together}");
 }
 
 #[test]
