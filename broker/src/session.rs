@@ -1,6 +1,7 @@
 //! One conversation with one worker: the broker answers what it may ask, and counts what it sends.
 
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use glovebox_protocol::control::{Caps, Status};
 use glovebox_protocol::message::{FromWorker, MAX_READ, State, ToWorker};
@@ -15,6 +16,8 @@ use crate::{Finished, Input, Permit, Resources, Usage, lock, sandbox_error, verd
 
 /// Enough to get past a killed warm worker, its server and the spare.
 const ATTEMPTS: usize = 4;
+/// How long to wait for a channel to close. It may never, if the host has forked with a copy of it.
+const USUAL_EXIT: Duration = Duration::from_millis(1);
 
 /// What a worker did that needs the host. A host must deal with each, so this list is closed.
 #[derive(Debug)]
@@ -181,11 +184,17 @@ impl<'a> Session<'a> {
         if self.wire.state != State::Over {
             return Err(Error::new(ErrorKind::Usage, "the session has no reply yet"));
         }
-        let (reply, exit) = (codec::decode(&self.wire.bulk)?, self.wire.exit()?);
+        let (reply, has_more) = (codec::decode(&self.wire.bulk)?, self.wire.has_more(USUAL_EXIT));
+        if has_more == Some(false) {
+            // The channel closes just before the exit is reported, which leaves time to ask for a
+            // successor. Any sooner, and the report would wait for the fork.
+            lock(&self.pool).refill();
+        }
+        let exit = self.wire.exit()?;
         if exit.status != Status::Exited(0) {
             return Err(verdict::of_silence(exit, false, self.permit, &self.wire.worker));
         }
-        if self.wire.has_more() {
+        if has_more.or_else(|| self.wire.has_more(Duration::ZERO)) == Some(true) {
             return Err(Error::broken_protocol("it went on after its reply"));
         }
         let layers = self.wire.worker.server.confinement.layers;
@@ -194,7 +203,7 @@ impl<'a> Session<'a> {
 }
 
 impl Drop for Session<'_> {
-    /// Refilling only now keeps the fork out of the job's way.
+    /// Refilling only at the end keeps the fork out of the job's way.
     fn drop(&mut self) {
         lock(&self.pool).refill();
     }

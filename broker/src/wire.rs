@@ -1,7 +1,7 @@
 //! The single door for a worker's bytes: framed, capped, checked against the state table, and
 //! never waited for past the job's deadline.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use glovebox_protocol::control::Exit;
 use glovebox_protocol::frame::{self, Lengths, PREFIX};
@@ -81,8 +81,8 @@ impl<'a> Wire<'a> {
         self.worker.sockets.leash.receive_packet(Instant::now()).is_ok()
     }
 
-    /// Whether an ended worker left bytes unread.
-    pub fn has_more(&self) -> bool {
-        matches!(self.worker.sockets.channel.receive(&mut [0], Instant::now()), Ok(1))
+    /// Whether the worker has sent more, or has closed its channel. `None` if it does neither in time.
+    pub fn has_more(&self, patience: Duration) -> Option<bool> {
+        self.worker.sockets.channel.receive(&mut [0], Instant::now() + patience).ok().map(|got| got > 0)
     }
 }
