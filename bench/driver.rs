@@ -99,8 +99,9 @@ fn latency() -> Result<Value> {
     let (mut ours, mut bare) = (Vec::new(), Vec::new());
     for _ in 0..301 {
         ours.push(time_after_rest(|| Ok(broker.run::<Empty>((), Input::empty()).map(drop)?))?);
-        let mut head =
-            Command::new("head").arg("-c1").env_clear().stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        // Without the full path, this process would be forked, and the next job would pay for its page faults.
+        let mut head = Command::new("/usr/bin/head");
+        let mut head = head.arg("-c1").env_clear().stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         bare.push(time_after_rest(|| {
             head.stdin.take().ok_or("head has no input")?.write_all(&[1])?;
             if head.wait_with_output()?.stdout == [1] { Ok(()) } else { Err("head did not answer".into()) }

@@ -131,11 +131,13 @@ def more_pages(bench: Bench) -> list[Line]:
 
 
 def more_clients(bench: Bench) -> list[Line]:
-    upload, times, memory = bench.file("camera-2mp.jpg").read_bytes(), [], []
+    upload, crowds, memory = bench.file("camera-2mp.jpg").read_bytes(), (CLIENTS, 10 * CLIENTS), []
     with serve(bench.glovebox.program) as service:
-        for clients in (CLIENTS, 10 * CLIENTS):
-            times.append(1000 * clients / service.requests_a_second(upload, clients, 2))
+        for clients in crowds:
+            service.requests_a_second(upload, clients, 1)
             memory.append(kilobytes(service.pid, "status", "VmHWM") * 1024 / 1e6)
+        laps = [[n / service.requests_a_second(upload, n, 1) for n in crowds] for _ in range(bench.rounds)]
+    times = [1000 * statistics.median(side) for side in zip(*laps, strict=True)]
     title = f"Ten times the clients: {CLIENTS} to {10 * CLIENTS}, response time and the host's memory"
     return [(title, growth(times[0], times[1], "ms"), growth(memory[0], memory[1], "MB"))]
 
