@@ -1,7 +1,7 @@
 //! The PDF decoder. It runs in a worker, on the upload's own bytes.
 //!
-//! hayro parses, and draws all but [`flat`] pages. Pages are first surveyed for what it would skip in silence or never
-//! finish; those that it cannot draw as they stand are drawn from a mended copy.
+//! hayro parses, and draws all but [`flat`] pages. Pages are first surveyed for what it would skip in
+//! silence or never finish; those that it cannot draw as they stand are drawn from a mended copy.
 
 mod annotation;
 mod copy;

@@ -1,7 +1,7 @@
 //! Filters one 8-bit plane, such as a JPEG's Y, in whole numbers: two taps with each multiplication.
 //!
 //! A band of sixteen output rows is filtered down a block of columns at a time, which stays in the
-//! first-level cache. It is then transposed and filtered across. The result is within a twentieth of a level of exact.
+//! first-level cache. It is then transposed and filtered across.
 
 use std::ops::Range;
 

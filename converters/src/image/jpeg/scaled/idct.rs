@@ -90,7 +90,8 @@ impl Idct {
     }
 }
 
-/// One coefficient of each block, as [`value`](super::huffman::value) gives it. The file does not spell out zeros, so it is reset.
+/// One coefficient of each block, as [`value`](super::huffman::value) gives it.
+/// The file does not spell out zeros, so it is reset.
 #[inline(always)]
 fn take<S: Simd>(simd: S, blocks: &mut Blocks, place: usize) -> f32x16<S> {
     if place == 0 {
