@@ -18,7 +18,6 @@ enum Filter {
 /// pixel in a hundred. Text, drawings and dithering do, since their shapes and colours recur exactly.
 /// Photos and gradients do not. The weights are rough costs in half bits, fitted to public test files.
 pub(super) fn is_flat<'a>(strip: &'a [u8], mut above: &'a [u8], pixel_bytes: usize) -> bool {
-    const STRIDE: usize = 97;
     /// Rows that are left as they are take less time, so they win a near tie.
     const HEAD_START: usize = 20;
     let (key_bytes, known_cost, new_cost) = match pixel_bytes {
@@ -26,21 +25,26 @@ pub(super) fn is_flat<'a>(strip: &'a [u8], mut above: &'a [u8], pixel_bytes: usi
         3 => (3, 8, 26),
         _ => (4, 8, 22),
     };
-    let (mut flat, mut predicted, mut seen, mut end) = (0, HEAD_START, [u32::MAX; 1024], 4 * pixel_bytes);
+    let (mut flat, mut predicted, mut seen) = (0, HEAD_START, [u32::MAX; 1024]);
+    // The steps vary, so that at no width do the samples fall in one column.
+    let (mut end, mut step) = (0, 0);
     for row in strip.chunks_exact(above.len()) {
         while end <= row.len() {
-            let pixel = |row: &'a [u8], back: usize| &row[end - (back + 1) * pixel_bytes..][..pixel_bytes];
-            let (here, left, up, corner) = (pixel(row, 0), pixel(row, 1), pixel(above, 0), pixel(above, 1));
-            let error = |at: usize| here[at].abs_diff(paeth(left[at], up[at], corner[at]));
-            predicted += (0..pixel_bytes).map(|at| 2 * (8 - error(at).leading_zeros() as usize)).sum::<usize>();
-            if here.iter().ne(left) {
-                let key = row[end - key_bytes..end].iter().fold(0, |key, byte| key << 8 | u32::from(*byte));
-                let recurs = std::mem::replace(&mut seen[key.wrapping_mul(0x9e37_79b1) as usize >> 22], key) == key;
-                flat += if recurs { known_cost } else { new_cost } >> u8::from(here.iter().eq(up));
+            if end >= 3 * pixel_bytes {
+                let pixel = |row: &'a [u8], back: usize| &row[end - (back + 1) * pixel_bytes..][..pixel_bytes];
+                let (here, left, up, corner) = (pixel(row, 0), pixel(row, 1), pixel(above, 0), pixel(above, 1));
+                let error = |at: usize| here[at].abs_diff(paeth(left[at], up[at], corner[at]));
+                predicted += (0..pixel_bytes).map(|at| 2 * (8 - error(at).leading_zeros() as usize)).sum::<usize>();
+                if here.iter().ne(left) {
+                    let key = row[end - key_bytes..end].iter().fold(0, |key, byte| key << 8 | u32::from(*byte));
+                    let last = std::mem::replace(&mut seen[key.wrapping_mul(0x9e37_79b1) as usize >> 22], key);
+                    flat += if last == key { known_cost } else { new_cost } >> u8::from(here.iter().eq(up));
+                }
             }
-            end += STRIDE * pixel_bytes;
+            step = (step + 1) % 32;
+            end += (84 + step) * pixel_bytes;
         }
-        (above, end) = (row, (end - row.len()).max(4 * pixel_bytes));
+        (above, end) = (row, end - row.len());
     }
     flat <= predicted
 }
@@ -114,20 +118,19 @@ fn paeth(left: u8, up: u8, corner: u8) -> u8 {
 
 #[cfg(test)]
 mod tests {
-    const WIDTH: usize = 500;
-
-    fn is_flat(pixel_bytes: usize, pixel: impl Fn(usize, usize) -> [u8; 4]) -> bool {
-        let pixels = (0..WIDTH * 100).flat_map(|at| pixel(at % WIDTH, at / WIDTH).into_iter().take(pixel_bytes));
+    fn is_flat(width: usize, pixel_bytes: usize, pixel: impl Fn(usize, usize) -> [u8; 4]) -> bool {
+        let pixels = (0..width * 100).flat_map(|at| pixel(at % width, at / width).into_iter().take(pixel_bytes));
         let rows: Vec<_> = pixels.collect();
-        let (above, strip) = rows.split_at(WIDTH * pixel_bytes);
+        let (above, strip) = rows.split_at(width * pixel_bytes);
         super::is_flat(strip, above, pixel_bytes)
     }
 
     #[test]
     fn gradient_is_predicted_though_most_of_the_page_is_blank() {
         let shade = |x: usize, y: usize| [x + y, 2 * x + y, x + 3 * y, 255].map(|level| level as u8);
-        for pixel_bytes in [1, 3, 4] {
-            assert!(!is_flat(pixel_bytes, |x, y| if x < 150 { shade(x, y) } else { [255; 4] }), "{pixel_bytes}");
+        for (width, pixel_bytes) in (80..130).chain([500]).flat_map(|width| [1, 3, 4].map(|bytes| (width, bytes))) {
+            let page = |x, y| if (width / 3..2 * width / 3).contains(&x) { shade(x, y) } else { [255; 4] };
+            assert!(!is_flat(width, pixel_bytes, page), "{width} pixels of {pixel_bytes}");
         }
     }
 
@@ -136,8 +139,8 @@ mod tests {
         let inks = [[0, 0, 0, 255], [250, 10, 40, 255], [90, 200, 130, 255], [170, 120, 255, 255]];
         let scatter = |x: usize, y: usize| (x * x * 31 + y * y * 17 + x * y) % 1009 % inks.len();
         for pixel_bytes in [1, 3, 4] {
-            assert!(is_flat(pixel_bytes, |_, _| inks[1]), "{pixel_bytes}");
-            assert!(is_flat(pixel_bytes, |x, y| inks[scatter(x, y)]), "{pixel_bytes}");
+            assert!(is_flat(500, pixel_bytes, |_, _| inks[1]), "{pixel_bytes}");
+            assert!(is_flat(500, pixel_bytes, |x, y| inks[scatter(x, y)]), "{pixel_bytes}");
         }
     }
 
