@@ -50,14 +50,27 @@ impl Pool {
     pub fn refill(&mut self) {
         self.warm.retain(|worker| !worker.server.is_retired());
         self.active.take_if(|(server, _)| server.is_retired());
-        let usual = caps(&self.config.budget, &self.config.budget);
         while self.warm.len() < self.config.warm {
-            let Ok(worker) = self.fork(usual) else { return };
-            self.warm.push_back(worker);
+            let Ok(()) = self.warm_one() else { return };
         }
         if self.config.warm > 0 && self.spare.is_none() {
             self.spare = self.start().ok();
         }
+    }
+
+    /// The part of a refill that never waits for a server to start.
+    pub fn top_up(&mut self) {
+        if self.warm.len() < self.config.warm && self.active.as_ref().is_some_and(|active| self.is_fit(active)) {
+            let _ = self.warm_one();
+        }
+    }
+
+    fn warm_one(&mut self) -> Result<(), Error> {
+        self.fork(caps(&self.config.budget, &self.config.budget)).map(|worker| self.warm.push_back(worker))
+    }
+
+    fn is_fit(&self, (server, made): &(Arc<Server>, u64)) -> bool {
+        !server.is_retired() && *made < self.config.retire_after
     }
 
     fn fork(&mut self, caps: Caps) -> Result<Worker, Error> {
@@ -67,8 +80,7 @@ impl Pool {
     }
 
     fn server(&mut self) -> Result<&mut (Arc<Server>, u64), Error> {
-        let fit = self.active.take().filter(|(server, made)| !server.is_retired() && *made < self.config.retire_after);
-        let active = match fit {
+        let active = match self.active.take().filter(|active| self.is_fit(active)) {
             Some(active) => active,
             None => (Arc::new(self.next_server()?), 0),
         };

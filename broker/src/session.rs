@@ -188,7 +188,7 @@ impl<'a> Session<'a> {
         if has_more == Some(false) {
             // The channel closes just before the exit is reported, which leaves time to ask for a
             // successor. Any sooner, and the report would wait for the fork.
-            lock(&self.pool).refill();
+            lock(&self.pool).top_up();
         }
         let exit = self.wire.exit()?;
         if exit.status != Status::Exited(0) {
