@@ -63,7 +63,7 @@ impl<'a, T: Task> Call<'a, T> {
                 }
                 (Event::Piece(_), None) => {}
                 (Event::Pull, _) => session.drain()?,
-                (Event::Done, _) => return session.finish(),
+                (Event::Done, _) => return session.finish_alone(),
             }
         }
     }

@@ -177,24 +177,29 @@ impl<'a> Session<'a> {
     ///
     /// `violation` if the reply is not an `R`, or whatever else ended the worker.
     pub fn finish<R: DeserializeOwned>(self) -> Result<Finished<R>, Error> {
-        self.conclude().map_err(|error| self.reject(error))
+        self.conclude(false).map_err(|error| self.reject(error))
     }
 
-    fn conclude<R: DeserializeOwned>(&self) -> Result<Finished<R>, Error> {
+    /// [`finish`](Self::finish) for a job's only worker. Its channel closes just before its exit is
+    /// reported, which leaves time to ask for a successor. Any sooner, and the report would wait for
+    /// the fork. With several workers, the extra wake-ups cost more than this saves.
+    pub(crate) fn finish_alone<R: DeserializeOwned>(self) -> Result<Finished<R>, Error> {
+        let has_more = self.wire.has_more(USUAL_EXIT);
+        if has_more == Some(false) {
+            lock(&self.pool).top_up();
+        }
+        self.conclude(has_more == Some(true)).map_err(|error| self.reject(error))
+    }
+
+    fn conclude<R: DeserializeOwned>(&self, went_on: bool) -> Result<Finished<R>, Error> {
         if self.wire.state != State::Over {
             return Err(Error::new(ErrorKind::Usage, "the session has no reply yet"));
         }
-        let (reply, has_more) = (codec::decode(&self.wire.bulk)?, self.wire.has_more(USUAL_EXIT));
-        if has_more == Some(false) {
-            // The channel closes just before the exit is reported, which leaves time to ask for a
-            // successor. Any sooner, and the report would wait for the fork.
-            lock(&self.pool).top_up();
-        }
-        let exit = self.wire.exit()?;
+        let (reply, exit) = (codec::decode(&self.wire.bulk)?, self.wire.exit()?);
         if exit.status != Status::Exited(0) {
             return Err(verdict::of_silence(exit, false, self.permit, &self.wire.worker));
         }
-        if has_more.or_else(|| self.wire.has_more(Duration::ZERO)) == Some(true) {
+        if went_on || self.wire.has_more(Duration::ZERO) == Some(true) {
             return Err(Error::broken_protocol("it went on after its reply"));
         }
         let layers = self.wire.worker.server.confinement.layers;
