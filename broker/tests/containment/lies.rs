@@ -79,6 +79,17 @@ fn reply_counts_only_after_a_clean_exit() {
 }
 
 #[test]
+fn session_too_refuses_a_worker_that_goes_on_after_its_reply() {
+    let permit = broker().admit(budget(), 1, &Cancel::default()).unwrap();
+    let misdeed = Act::Send(framed(&FromWorker::Done, &[5]), Box::new(Act::Behave));
+    let mut session = permit.start(Rogue::name(), &misdeed, Input::empty()).unwrap();
+    assert!(matches!(session.next_event(), Ok(Event::Done)));
+    let error = session.finish::<u64>().unwrap_err();
+    assert_eq!(error.kind(), Violation);
+    assert!(error.message().contains("after its reply"), "{error}");
+}
+
+#[test]
 fn one_byte_a_second_meets_the_deadline() {
     costs_within(hurried(), Act::Trickle(framed(&FromWorker::Done, &[1; 999])), Limit, "--timeout");
 }
