@@ -29,8 +29,12 @@ fn says(bytes: Vec<u8>) -> Act {
 
 /// The result when a worker replies with `bytes` to a host that expects an `R`.
 fn reply_as<R: DeserializeOwned>(bytes: &[u8]) -> Result<R, Error> {
+    reply_in_session(&says(framed(&FromWorker::Done, bytes)))
+}
+
+fn reply_in_session<R: DeserializeOwned>(act: &Act) -> Result<R, Error> {
     let permit = broker().admit(budget(), 1, &Cancel::default())?;
-    let mut session = permit.start(Rogue::name(), &says(framed(&FromWorker::Done, bytes)), Input::empty())?;
+    let mut session = permit.start(Rogue::name(), act, Input::empty())?;
     assert!(matches!(session.next_event()?, Event::Done));
     session.finish().map(|finished| finished.reply)
 }
@@ -80,11 +84,8 @@ fn reply_counts_only_after_a_clean_exit() {
 
 #[test]
 fn session_too_refuses_a_worker_that_goes_on_after_its_reply() {
-    let permit = broker().admit(budget(), 1, &Cancel::default()).unwrap();
     let misdeed = Act::Send(framed(&FromWorker::Done, &[5]), Box::new(Act::Behave));
-    let mut session = permit.start(Rogue::name(), &misdeed, Input::empty()).unwrap();
-    assert!(matches!(session.next_event(), Ok(Event::Done)));
-    let error = session.finish::<u64>().unwrap_err();
+    let error = reply_in_session::<u64>(&misdeed).unwrap_err();
     assert_eq!(error.kind(), Violation);
     assert!(error.message().contains("after its reply"), "{error}");
 }
