@@ -1,7 +1,7 @@
 //! One job, from options to result: take a permit, start the workers, and trust neither.
 
 use glovebox_broker::{Permit, Session};
-use glovebox_protocol::media::{Checker, DECODE, Piece};
+use glovebox_protocol::media::{Checker, DECODE, Piece, Report};
 use tracing::field::Empty;
 
 use crate::glovebox::Shared;
@@ -148,15 +148,15 @@ fn make_files(mut decoder: Decoder, mut checker: Checker, plan: &Plan, permit: &
     for (index, (spool, files)) in spools.into_iter().zip(checker.files()?).enumerate() {
         outputs.extend(Output::split(spool, &files, plan.encodings[index].format, plan.names.get(index)));
     }
-    let (facts, warnings, placeholders) = (report.facts, report.warnings, report.placeholders);
-    Ok(Converted { outputs, facts, warnings, placeholders, usage: usage.and(encoder_usage) })
+    let Report { facts, warnings, removed, placeholders } = report;
+    Ok(Converted { outputs, facts, warnings, removed, placeholders, usage: usage.and(encoder_usage) })
 }
 
 fn read_words(mut decoder: Decoder, mut checker: Checker) -> Result<Text> {
     let mut pages = Pages::default();
     decoder.relay(&mut checker, |_, piece, _| match piece {
         Piece::Words { page, points: [width, height], words } => pages.push(&Page { page, width, height, words }),
-        Piece::Frame(_) | Piece::Rows | Piece::GreyRows => Ok(()),
+        Piece::Frame(_) | Piece::Rows | Piece::GreyRows | Piece::Navigation(_) => Ok(()),
     })?;
     let (report, usage) = decoder.finish(&checker)?;
     if checker.delivered() == 0 {

@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use crate::spool::{Section, Spool};
 use crate::upload::STEP;
-use crate::{Error, Facts, Format, Placeholders, Result, Usage, Warning};
+use crate::{Error, Facts, Format, Placeholders, Removed, Result, Usage, Warning};
 
 /// The result of [`Glovebox::inspect`](crate::Glovebox::inspect).
 #[derive(Clone, Debug, Serialize)]
@@ -40,6 +40,9 @@ pub struct Converted {
     pub facts: Facts,
     /// What was wrong with it, short of failure.
     pub warnings: Vec<Warning>,
+    /// What the input had and a PDF made from it lacks, each kind once.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub removed: Vec<Removed>,
     /// Present if they were asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub placeholders: Option<Placeholders>,

@@ -90,7 +90,7 @@ impl<'a> Encoder<'a> {
     }
 
     pub fn feed(&mut self, checker: &mut Checker, piece: &Piece, data: &[u8]) -> Result<()> {
-        let size = if matches!(piece, Piece::Words { .. }) { WINDOW } else { data.len() };
+        let size = if matches!(piece, Piece::Words { .. } | Piece::Navigation(_)) { WINDOW } else { data.len() };
         self.make_room(checker, size)?;
         self.session.feed(piece, data)
     }

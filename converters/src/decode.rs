@@ -29,7 +29,12 @@ impl Task for Decode {
         let cx = Context::new(job.clone(), request.opening.clone())?;
         let mut decoder = sniff::open(&cx)?;
         if request.targets.is_empty() && !request.words && !request.placeholders {
-            return Ok(Report { facts: decoder.inspect()?, warnings: cx.warnings(), placeholders: None });
+            return Ok(Report {
+                facts: decoder.inspect()?,
+                warnings: cx.warnings(),
+                removed: Vec::new(),
+                placeholders: None,
+            });
         }
         let facts = decoder.facts();
         if request.targets.is_empty() && request.words && facts.format != Format::Pdf {
@@ -42,7 +47,7 @@ impl Task for Decode {
         let mut pipeline = Pipeline::new(cx.clone(), request, pages.len() as u32);
         decoder.decode(&pages, &mut pipeline)?;
         let placeholders = pipeline.finish()?;
-        Ok(Report { facts, warnings: cx.warnings(), placeholders })
+        Ok(Report { facts, warnings: cx.warnings(), removed: cx.removed(), placeholders })
     }
 }
 

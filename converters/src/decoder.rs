@@ -3,7 +3,7 @@
 use std::io::BufRead;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use glovebox_protocol::media::{Facts, Opening, Warning, WarningKind};
+use glovebox_protocol::media::{Facts, Opening, Removed, Warning, WarningKind};
 use glovebox_protocol::{Failure, Limit};
 use glovebox_worker::{Job, Reader};
 
@@ -33,6 +33,7 @@ pub(crate) struct Context {
     pub job: Job,
     pub opening: Opening,
     warnings: Arc<Mutex<Vec<Warning>>>,
+    removed: Arc<Mutex<Vec<Removed>>>,
     /// It has read ahead, so that its clones need not ask for the headers again.
     start: Arc<Reader>,
 }
@@ -41,7 +42,7 @@ impl Context {
     pub fn new(job: Job, opening: Opening) -> Result<Self, Failure> {
         let mut start = job.input();
         start.fill_buf()?;
-        Ok(Self { job, opening, warnings: Arc::default(), start: Arc::new(start) })
+        Ok(Self { job, opening, warnings: Arc::default(), removed: Arc::default(), start: Arc::new(start) })
     }
 
     /// A new reader at the start of the input.
@@ -60,6 +61,18 @@ impl Context {
 
     pub fn warnings(&self) -> Vec<Warning> {
         self.warnings.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Notes that the output lacks something that the document has.
+    pub fn note_removed(&self, what: Removed) {
+        let mut removed = self.removed.lock().unwrap_or_else(PoisonError::into_inner);
+        if !removed.contains(&what) {
+            removed.push(what);
+        }
+    }
+
+    pub fn removed(&self) -> Vec<Removed> {
+        self.removed.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     /// Refuses an empty or oversized picture. Call it before allocating by a size from the file.

@@ -38,13 +38,27 @@ fn transcripts() -> Seeds {
         let (mut pieces, mut chunks, points) = (Vec::new(), Vec::new(), [9.0, 7.0]);
         for (output, target) in (0..).zip(&request.targets) {
             let timing = target.animate.then_some(Timing { delay_ms: 10, plays: 0 });
-            let frame =
-                Frame { output, page: 1, total: None, width: 9, height: 7, layout: Layout::Rgb, timing, points };
+            let frame = Frame {
+                output,
+                page: 1,
+                total: None,
+                width: 9,
+                height: 7,
+                layout: Layout::Rgb,
+                timing,
+                points,
+                dpi: None,
+            };
             pieces.extend([(Piece::Frame(frame), 0), (Piece::Rows, 27), (Piece::Rows, 162)]);
         }
         chunks.extend((0..encodings.len() as u32).map(|output| (Chunk { output, page: 1 }, 9)));
         pieces.extend(request.words.then(|| (Piece::Words { page: 1, points, words: vec![Word::default()] }, 0)));
-        let report = Report { facts: Facts::new(Format::Png, 9, 7), warnings: Vec::new(), placeholders: None };
+        let report = Report {
+            facts: Facts::new(Format::Png, 9, 7),
+            warnings: Vec::new(),
+            removed: Vec::new(),
+            placeholders: None,
+        };
         let transcript: Transcript = (pieces, report, chunks);
         Ok([vec![choice], codec::encode(&transcript)?].concat())
     };

@@ -46,7 +46,15 @@ pub fn job(choice: u8, accept: &[Format]) -> (DecodeRequest, Vec<Encoding>) {
     };
     let (targets, encodings): (Vec<_>, _) = outputs.into_iter().unzip();
     let request = DecodeRequest {
-        opening: Opening { accept: accept.to_vec(), password: None, max_pixels: 1 << 18, max_frames: 4 },
+        documents: true,
+        keep_links: true,
+        opening: Opening {
+            accept: accept.to_vec(),
+            password: None,
+            allow_partial: false,
+            max_pixels: 1 << 18,
+            max_frames: 4,
+        },
         pages: bit(2).then(|| vec![PageRange { first: 1, last: None }]),
         whole_pages: false,
         dpi: Some(24.0),

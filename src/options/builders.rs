@@ -153,6 +153,18 @@ impl Options {
         self.with("no-text", on)
     }
 
+    /// Whether a PDF keeps the document's http, https and mailto links.
+    #[must_use]
+    pub fn keep_links(self, on: bool) -> Self {
+        self.with("keep-links", on)
+    }
+
+    /// Whether to convert what there is of a picture that is cut short, with a warning.
+    #[must_use]
+    pub fn allow_partial(self, on: bool) -> Self {
+        self.with("allow-partial", on)
+    }
+
     /// Whether to compute [`Placeholders`](crate::Placeholders) too.
     #[must_use]
     pub fn placeholders(self, on: bool) -> Self {

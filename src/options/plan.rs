@@ -50,6 +50,7 @@ impl Plan {
             opening: Opening {
                 accept: limits.accept.clone(),
                 password: options.password.clone(),
+                allow_partial: wishes.allow_partial,
                 max_pixels: limits.max_pixels,
                 max_frames: limits.max_frames,
             },
@@ -58,6 +59,8 @@ impl Plan {
             dpi: wishes.dpi,
             targets,
             words: operation == Operation::Text || encodings.iter().any(is_pdf) && !wishes.no_text,
+            documents: encodings.iter().any(is_pdf),
+            keep_links: wishes.keep_links,
             placeholders: wishes.placeholders,
         };
         let mut budget = limits.budget();

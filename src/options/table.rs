@@ -20,6 +20,8 @@ pub(super) struct Wishes {
     pub pages: Option<Vec<PageRange>>,
     pub dpi: Option<f32>,
     pub no_text: bool,
+    pub keep_links: bool,
+    pub allow_partial: bool,
     pub placeholders: bool,
 }
 
@@ -74,7 +76,7 @@ pub(super) const GRAVITIES: &[&str] =
     &["northwest", "north", "northeast", "west", "center", "east", "southwest", "south", "southeast"];
 
 #[rustfmt::skip]
-pub(super) static TABLE: [Row; 21] = [
+pub(super) static TABLE: [Row; 23] = [
     Row::new("format", "FORMAT", Choice(FORMATS), "The output format",
         |w, v| parse::format(v).map(|format| w.format = Some(format))),
     Row::new("width", "N", SIDE, "The width of the box to fit, in pixels",
@@ -115,6 +117,10 @@ pub(super) static TABLE: [Row; 21] = [
         |w, v| parse::within(v, 1.0, MAX_DPI).map(|dpi| w.dpi = Some(dpi))).shared().used_by(&[Convert, Sanitize]),
     Row::new("no-text", "", Switch, "Leave the invisible text layer out of a PDF",
         |w, v| parse::switch(v).map(|on| w.no_text = on)).shared().used_by(&[Convert, Sanitize]),
+    Row::new("keep-links", "", Switch, "Keep a document's http, https and mailto links in a PDF",
+        |w, v| parse::switch(v).map(|on| w.keep_links = on)).shared().used_by(&[Convert, Sanitize]),
+    Row::new("allow-partial", "", Switch, "Convert what there is of a picture that is cut short, with a warning",
+        |w, v| parse::switch(v).map(|on| w.allow_partial = on)).shared().used_by(&[Convert, Sanitize]),
     Row::new("placeholders", "", Switch, "Also compute a BlurHash, a ThumbHash and the dominant colour",
         |w, v| parse::switch(v).map(|on| w.placeholders = on)).shared(),
 ];

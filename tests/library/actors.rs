@@ -33,12 +33,22 @@ pub fn glovebox() -> Glovebox {
 pub fn report() -> Report {
     let mut facts = Facts::new(Format::Pdf, 4, 2);
     facts.pages = 12;
-    Report { facts, warnings: Vec::new(), placeholders: None }
+    Report { facts, warnings: Vec::new(), removed: Vec::new(), placeholders: None }
 }
 
 /// Four by two grey pixels.
 pub fn frame(output: u32, page: u32) -> Frame {
-    Frame { output, page, total: None, width: 4, height: 2, layout: Layout::Grey, timing: None, points: [4.0, 2.0] }
+    Frame {
+        output,
+        page,
+        total: None,
+        width: 4,
+        height: 2,
+        layout: Layout::Grey,
+        timing: None,
+        points: [4.0, 2.0],
+        dpi: None,
+    }
 }
 
 pub fn animated(page: u32) -> Frame {

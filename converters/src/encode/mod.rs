@@ -12,7 +12,7 @@ mod stream;
 mod webp;
 
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::{Chunk, ENCODE, Encoding, Format, Frame, Piece, Word};
+use glovebox_protocol::media::{Chunk, ENCODE, Encoding, Format, Frame, Navigation, Piece, Word};
 use glovebox_worker::{Job, Pledge, Task};
 
 use self::capped::Capped;
@@ -25,6 +25,11 @@ pub(crate) trait Encoder {
 
     /// Adds the words of the picture before.
     fn words(&mut self, _words: &[Word], _out: &mut Sink) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    /// Adds links or bookmarks.
+    fn navigation(&mut self, _navigation: &Navigation, _out: &mut Sink) -> Result<(), Failure> {
         Ok(())
     }
 
@@ -86,6 +91,11 @@ impl Task for Encode {
                 }
                 Piece::Words { words, .. } => {
                     files.iter_mut().flatten().try_for_each(|file| file.encoder.words(&words, &mut file.out))?;
+                }
+                Piece::Navigation(navigation) => {
+                    for file in files.iter_mut().flatten() {
+                        file.encoder.navigation(&navigation, &mut file.out)?;
+                    }
                 }
                 Piece::Rows | Piece::GreyRows => return Err(Failure::corrupt("rows came before their frame")),
             }

@@ -1,11 +1,9 @@
 //! Sends pages to the pipeline, in batches, so that memory does not grow with their number.
 
-use std::cell::RefCell;
 use std::collections::HashMap;
 
 use glovebox_protocol::Failure;
 use glovebox_protocol::media::WarningKind;
-use hayro::RenderCache;
 use hayro::hayro_interpret::{InterpreterCache, InterpreterSettings};
 use hayro::hayro_syntax::Pdf;
 use hayro::hayro_syntax::page::Page;
@@ -14,7 +12,7 @@ use super::fonts::Fonts;
 use super::source::Source;
 use super::survey::Survey;
 use super::tree::{Leaf, Tree};
-use super::{flat, mend, object, raster, scan, skeleton, text};
+use super::{draw, mend, object, scan, skeleton, text};
 use crate::decoder::Context;
 use crate::picture::Picture;
 use crate::pipeline::Pipeline;
@@ -108,13 +106,13 @@ impl<'d> Delivery<'d> {
             Some(mended) => mended.pages().iter().collect(),
             None => batch.iter().filter_map(|sheet| sheet.original).collect(),
         };
-        let (drawing, reading, glyphs) = Default::default();
-        let tools = Tools { cx: self.cx, settings: fonts.into_settings(), drawing, reading, glyphs };
+        let (drawing, reading) = Default::default();
+        let tools = Tools { cx: self.cx, settings: fonts.into_settings(), drawing, reading };
         let used = || batch.iter().flat_map(|sheet| &sheet.survey.fonts);
         let unicode = self.out.wants_words().then(|| text::Unicode::new(used()));
         for (sheet, page) in batch.iter().zip(pages) {
             if self.out.wants_pixels() {
-                draw(sheet, page, &tools, self.out)?;
+                send_picture(sheet, page, &tools, self.out)?;
             }
             if let Some(unicode) = &unicode {
                 let words = text::words(page, sheet.leaf, unicode, &tools);
@@ -130,16 +128,20 @@ impl<'d> Delivery<'d> {
 pub(super) struct Tools<'a, 'c> {
     pub cx: &'c Context,
     pub settings: InterpreterSettings,
-    pub drawing: RenderCache<'a>,
+    pub drawing: draw::Caches<'a>,
     pub reading: InterpreterCache<'a>,
-    pub glyphs: RefCell<flat::Glyphs>,
 }
 
-fn draw<'a>(sheet: &Sheet, page: &'a Page<'a>, tools: &Tools<'a, '_>, out: &mut Pipeline) -> Result<(), Failure> {
+fn send_picture<'a>(
+    sheet: &Sheet,
+    page: &'a Page<'a>,
+    tools: &Tools<'a, '_>,
+    out: &mut Pipeline,
+) -> Result<(), Failure> {
     let (picture, wanted) = picture(sheet, tools.cx, out)?;
     match scan::image(sheet, page, wanted, tools)? {
         Some((raster, pixels)) => out.whole(picture, raster, &pixels),
-        None => raster::draw(page, sheet, picture, wanted, tools, out),
+        None => draw::page(page, sheet, picture, wanted, tools, out),
     }
 }
 

@@ -1,26 +1,23 @@
 //! The PDF decoder. It runs in a worker, on the upload's own bytes.
 //!
-//! hayro parses, and draws all but [`flat`] pages. Pages are first surveyed for what it would skip in
+//! hayro parses, and [`draw`] makes the pixels. Pages are first surveyed for what it would skip in
 //! silence or never finish; those that it cannot draw as they stand are drawn from a mended copy.
 
 mod annotation;
 mod copy;
 mod delivery;
-mod flat;
+mod draw;
 mod fonts;
 mod inspect;
 mod mend;
 mod object;
 mod password;
-mod raster;
 mod scan;
 mod skeleton;
 mod source;
 mod survey;
 mod text;
 mod tree;
-
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use glovebox_protocol::Failure;
 use glovebox_protocol::media::{Facts, Format};
@@ -41,17 +38,15 @@ struct PdfDecoder {
 }
 
 pub(crate) fn open(cx: &Context) -> Result<Box<dyn Decoder>, Failure> {
-    guarded(|| {
-        let (source, pdf) = match skeleton::open(cx.input()) {
-            Some(skeleton) => (None, skeleton),
-            None => Source::open(cx).map(|(source, pdf)| (Some(source), pdf))?,
-        };
-        let tree = Tree::read(&pdf, cx)?;
-        let [width, height] = tree.leaf(1)?.points().map(|side| (side.round() as u32).max(1));
-        let mut facts = Facts::new(Format::Pdf, width, height);
-        facts.pages = tree.count();
-        Ok(Box::new(PdfDecoder { cx: cx.clone(), source, pdf, facts }) as Box<dyn Decoder>)
-    })
+    let (source, pdf) = match skeleton::open(cx.input()) {
+        Some(skeleton) => (None, skeleton),
+        None => Source::open(cx).map(|(source, pdf)| (Some(source), pdf))?,
+    };
+    let tree = Tree::read(&pdf, cx)?;
+    let [width, height] = tree.leaf(1)?.points().map(|side| (side.round() as u32).max(1));
+    let mut facts = Facts::new(Format::Pdf, width, height);
+    facts.pages = tree.count();
+    Ok(Box::new(PdfDecoder { cx: cx.clone(), source, pdf, facts }))
 }
 
 impl Decoder for PdfDecoder {
@@ -61,32 +56,22 @@ impl Decoder for PdfDecoder {
 
     fn inspect(&mut self) -> Result<Facts, Failure> {
         let mut facts = self.facts();
-        facts.pdf = Some(guarded(|| match &self.source {
+        facts.pdf = Some(match &self.source {
             Some(source) => inspect::facts(source, &self.pdf, &self.cx),
             None => Source::open(&self.cx).and_then(|(source, pdf)| inspect::facts(&source, &pdf, &self.cx)),
-        })?);
+        }?);
         Ok(facts)
     }
 
     fn decode(self: Box<Self>, pages: &[u32], out: &mut Pipeline) -> Result<(), Failure> {
         let Self { cx, source, pdf, .. } = *self;
-        guarded(|| {
-            annotation::warn_of_xfa(&pdf, &cx);
-            let mut delivery = Delivery::new(&cx, out);
-            match source {
-                Some(source) => delivery.send_whole(&source, pdf, pages)?,
-                None => delivery.send_skeleton(pdf, pages)?,
-            }
-            delivery.finish();
-            Ok(())
-        })
+        annotation::warn_of_xfa(&pdf, &cx);
+        let mut delivery = Delivery::new(&cx, out);
+        match source {
+            Some(source) => delivery.send_whole(&source, pdf, pages)?,
+            None => delivery.send_skeleton(pdf, pages)?,
+        }
+        delivery.finish();
+        Ok(())
     }
-}
-
-/// Runs `work`, and blames the file if a parser panics on it. Both parsers are safe Rust.
-fn guarded<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let reason = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Err(Failure::corrupt(format_args!("the PDF cannot be read: {}", reason.unwrap_or("it is malformed"))))
-    })
 }

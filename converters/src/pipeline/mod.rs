@@ -16,7 +16,9 @@ mod turn;
 
 use std::rc::Rc;
 
-use glovebox_protocol::media::{DecodeRequest, Frame, Gamut, Layout, Piece, Placeholders, Target, Word};
+use glovebox_protocol::media::{
+    DPI, DecodeRequest, Frame, Gamut, Layout, Navigation, Piece, Placeholders, Target, Word,
+};
 use glovebox_protocol::{Failure, Limit};
 
 use self::current::{Current, Output};
@@ -59,6 +61,11 @@ impl Pipeline {
     /// A pipeline for `total` pictures.
     pub fn new(cx: Context, request: DecodeRequest, total: u32) -> Self {
         Self { cx, request, total, done: 0, current: None, conversions: Vec::new(), placeholders: None }
+    }
+
+    /// What the host asked for.
+    pub fn request(&self) -> &DecodeRequest {
+        &self.request
     }
 
     /// The resolution asked for a drawing.
@@ -136,6 +143,11 @@ impl Pipeline {
         self.cx.job.emit(&Piece::Words { page, points, words }, &[])
     }
 
+    /// Sends links or bookmarks, between two pictures or after the last.
+    pub fn navigation(&mut self, navigation: Navigation) -> Result<(), Failure> {
+        self.cx.job.emit(&Piece::Navigation(navigation), &[])
+    }
+
     /// Checks that the last picture was whole, and gives the placeholders.
     pub fn finish(self) -> Result<Option<Placeholders>, Failure> {
         self.check_ended()?;
@@ -174,6 +186,7 @@ impl Pipeline {
                 layout: if stays { Layout::Ycc420 } else { painter.layout() },
                 timing: picture.timing.filter(|_| target.animate && self.request.pages.is_none()),
                 points: plan.points,
+                dpi: self.resolution(picture, &plan),
             });
             if frame.is_some_and(|frame| frame.rows().0 > MAX_ROW_BYTES) {
                 return Err(Failure::limit(format_args!("the output is too wide: {} pixels", plan.canvas[0])));
@@ -193,6 +206,14 @@ impl Pipeline {
             return Err(Failure::over(Limit::Pixels, what));
         }
         Ok(plan)
+    }
+
+    /// The resolution that the output states: the one asked for, else the picture's own if it is not resized.
+    fn resolution(&self, picture: &Picture, plan: &Plan) -> Option<f32> {
+        let [width, height] = plan.whole_size();
+        let is_natural = (width - picture.size[0]).abs() <= 1.0 && (height - picture.size[1]).abs() <= 1.0;
+        let own = picture.dpi.filter(|_| is_natural).map(|dpi| dpi as f32);
+        self.request.dpi.or(own).filter(|dpi| DPI.contains(dpi))
     }
 
     fn conversion(&mut self, key: ConversionKey) -> Rc<Conversion> {

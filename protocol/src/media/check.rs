@@ -3,13 +3,14 @@
 //! A decoder may choose its pixels and words. It may not choose how many there are, their order,
 //! or a shape that the request rules out, so an encoder only ever sees a well-formed stream.
 
-use super::{Chunk, DecodeRequest, Encoding, Fit, Format, Frame, Layout, PdfFacts, Piece, Report, Warning, Word};
+use super::document::{NavigationChecker, clean_word};
+use super::{Chunk, DPI, DecodeRequest, Encoding, Fit, Format, Frame, Layout, PdfFacts, Piece, Report, Warning};
 use crate::{Error, clip, escape};
 
 const MAX_WARNINGS: usize = 64;
-const MAX_STRING: usize = 4096;
+pub(super) const MAX_STRING: usize = 4096;
 /// Far beyond any page, and short when written out in a PDF.
-const MAX_POINTS: f32 = 1e9;
+pub(super) const MAX_POINTS: f32 = 1e9;
 
 /// A file that the encoder owes.
 #[derive(Clone, Copy, Debug)]
@@ -37,9 +38,10 @@ pub struct Checker<'a> {
     /// The frame in hand, and how many of its rows are still to come.
     frame: Option<Frame>,
     rows_left: u64,
+    navigation: NavigationChecker,
 }
 
-fn ensure(holds: bool, otherwise: &str) -> Result<(), Error> {
+pub(super) fn ensure(holds: bool, otherwise: &str) -> Result<(), Error> {
     if holds { Ok(()) } else { Err(Error::broken_protocol(otherwise)) }
 }
 
@@ -47,7 +49,18 @@ impl<'a> Checker<'a> {
     /// A checker for a job with one encoding for each of the request's targets.
     pub fn new(request: &'a DecodeRequest, encodings: &'a [Encoding]) -> Self {
         let outputs = vec![Default::default(); encodings.len()];
-        Self { request, encodings, outputs, page: 0, pages: 0, due: None, worded: true, frame: None, rows_left: 0 }
+        Self {
+            request,
+            encodings,
+            outputs,
+            page: 0,
+            pages: 0,
+            due: None,
+            worded: true,
+            frame: None,
+            rows_left: 0,
+            navigation: NavigationChecker::default(),
+        }
     }
 
     /// How many pages or frames have been delivered to every output.
@@ -79,6 +92,7 @@ impl<'a> Checker<'a> {
                 self.worded = true;
                 words.retain_mut(clean_word);
             }
+            Piece::Navigation(navigation) => self.navigation.check(navigation, self.request)?,
         }
         Ok(piece)
     }
@@ -133,6 +147,7 @@ impl<'a> Checker<'a> {
         ensure(!(target.opaque && frame.layout == Layout::Rgba), "an opaque output has alpha")?;
         ensure(target.ycc420 || frame.layout != Layout::Ycc420, "a frame is in planes that were not asked for")?;
         ensure(is_page_size(frame.points), "a page has no size")?;
+        ensure(frame.dpi.is_none_or(|dpi| DPI.contains(&dpi)), "a frame's resolution is out of range")?;
         ensure(frame.timing.is_none() || target.animate && self.request.pages.is_none(), "a still has timing")?;
         match files.last_mut() {
             Some(file) if file.first.timing.is_some() => {
@@ -163,8 +178,11 @@ impl<'a> Checker<'a> {
         ensure(self.request.opening.accept.contains(&facts.format), "a format that is not accepted was read")?;
         facts.captured.take_if(|date| !is_token(date, 40, "-:+."));
         facts.copyright = facts.copyright.as_deref().map(|text| escape(clip(text, MAX_STRING)));
+        facts.dpi.take_if(|dpi| !DPI.contains(dpi));
         facts.pdf = facts.pdf.take().map(PdfFacts::checked);
         report.warnings = report.warnings.iter().take(MAX_WARNINGS).map(|w| Warning::new(w.kind, &w.message)).collect();
+        report.removed.sort();
+        report.removed.dedup();
         if let Some(p) = &report.placeholders {
             let hashes = is_token(&p.blurhash, 166, "#$%*+,-.:;=?@[]^_{|}~") && is_token(&p.thumbhash, 64, "+/=");
             ensure(self.request.placeholders && hashes && is_token(&p.dominant, 7, "#"), "a placeholder is malformed")?;
@@ -198,13 +216,4 @@ fn is_page_size(points: [f32; 2]) -> bool {
 
 fn is_token(text: &str, max_bytes: usize, signs: &str) -> bool {
     text.len() <= max_bytes && text.chars().all(|c| c.is_ascii_alphanumeric() || signs.contains(c))
-}
-
-/// Leaves only plain text in a word, and says whether a word with a real box remains. Honest files
-/// hold odd characters and degenerate matrices too, so neither fails the job.
-fn clean_word(word: &mut Word) -> bool {
-    word.text =
-        clip(&word.text, MAX_STRING).chars().filter(|c| !c.is_whitespace() && !crate::text::steers(*c)).collect();
-    word.quarter_turns &= 3;
-    !word.text.is_empty() && [word.x, word.y, word.width, word.height].iter().all(|v| v.abs() <= MAX_POINTS)
 }

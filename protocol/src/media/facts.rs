@@ -1,8 +1,13 @@
 //! What a decoder says about its file. A taken-over decoder can lie here, within these types.
 
+use std::ops::RangeInclusive;
+
 use serde::{Deserialize, Serialize};
 
-use super::{Format, PdfFacts};
+use super::{Format, PdfFacts, Removed};
+
+/// The resolutions that count as real, in pixels to the inch. JFIF holds no greater one.
+pub const DPI: RangeInclusive<f32> = 1.0..=65_535.0;
 
 /// A decoder's reply.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -11,6 +16,8 @@ pub struct Report {
     pub facts: Facts,
     /// What was wrong with it, short of failure.
     pub warnings: Vec<Warning>,
+    /// What a PDF made from it lacks.
+    pub removed: Vec<Removed>,
     /// If they were asked for.
     pub placeholders: Option<Placeholders>,
 }
@@ -32,6 +39,8 @@ pub struct Facts {
     pub pages: u32,
     /// Whether the pixels have an alpha channel.
     pub alpha: bool,
+    /// Pixels to the inch, if the file states a resolution that means something.
+    pub dpi: Option<f32>,
     /// When a photo was taken: `2024-05-17T09:30:00`, followed by its UTC offset if known.
     pub captured: Option<String>,
     /// The copyright notice.
@@ -43,7 +52,18 @@ pub struct Facts {
 impl Facts {
     /// The facts of an opaque still with no metadata.
     pub fn new(format: Format, width: u32, height: u32) -> Self {
-        Self { format, width, height, frames: 1, pages: 1, alpha: false, captured: None, copyright: None, pdf: None }
+        Self {
+            format,
+            width,
+            height,
+            frames: 1,
+            pages: 1,
+            alpha: false,
+            dpi: None,
+            captured: None,
+            copyright: None,
+            pdf: None,
+        }
     }
 }
 
@@ -94,4 +114,14 @@ pub enum WarningKind {
     NotDrawn,
     /// A page has no text.
     NoText,
+    /// A page has words that cannot be seen on it.
+    HiddenText,
+    /// A PDF made from a document lacks something that the document had.
+    Removed,
+    /// The file is cut short or damaged, and what is there was converted, as `allow-partial` asks.
+    Partial,
+    /// An animation became a still, because the output format holds only one frame.
+    Still,
+    /// An option had no effect on this file.
+    OptionIgnored,
 }

@@ -4,6 +4,7 @@
 //! checks the pieces and relays them to an encoder, which streams [`Chunk`]s of finished files.
 
 mod check;
+mod document;
 mod facts;
 mod font;
 mod format;
@@ -12,12 +13,13 @@ mod request;
 mod stream;
 
 pub use check::{Checker, Owed};
-pub use facts::{Facts, Placeholders, Report, Warning, WarningKind};
+pub use document::*;
+pub use facts::{DPI, Facts, Placeholders, Report, Warning, WarningKind};
 pub use font::{FONT_FILE, FontFace, FontMatch, FontQuery, Generic, INDEX_FONTS, Likeness, Script};
 pub use format::Format;
 pub use pdf::{ActiveContent, PageSize, PdfFacts};
 pub use request::{DecodeRequest, Encoding, Fit, Gamut, Opening, PageRange, Rect, Target};
-pub use stream::{Chunk, Frame, Layout, Piece, Timing, Word};
+pub use stream::{Chunk, Frame, Layout, Piece, Timing};
 
 /// The name of the task that reads uploads. Request: [`DecodeRequest`]; reply: [`Report`].
 pub const DECODE: &str = "glovebox.decode";

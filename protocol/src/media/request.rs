@@ -20,6 +20,10 @@ pub struct DecodeRequest {
     pub targets: Vec<Target>,
     /// Whether to send each page's words: after its frames, or alone when there are no targets.
     pub words: bool,
+    /// Whether some output is a PDF, which takes [`Navigation`](super::Navigation).
+    pub documents: bool,
+    /// Whether that keeps http, https and mailto links too.
+    pub keep_links: bool,
     /// Whether to compute [`Placeholders`](super::Placeholders) from the first page delivered.
     pub placeholders: bool,
 }
@@ -31,6 +35,8 @@ pub struct Opening {
     pub accept: Vec<Format>,
     /// For an encrypted PDF.
     pub password: Option<String>,
+    /// Whether to convert what there is of a picture that is cut short or damaged.
+    pub allow_partial: bool,
     /// Most pixels in a frame, in or out.
     pub max_pixels: u64,
     /// Most frames or pages to decode.

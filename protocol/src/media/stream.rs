@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{Navigation, Word};
+
 /// One step of a decoder's stream, which the encoder gets once it is checked.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Piece {
@@ -20,6 +22,8 @@ pub enum Piece {
     },
     /// Like `Rows`, for rows of an RGB picture that have no colour. Data: one byte for each pixel.
     GreyRows,
+    /// Links or bookmarks, between two frames or after the last.
+    Navigation(Navigation),
 }
 
 /// One finished picture: a page, a still, or a whole frame of an animation.
@@ -41,6 +45,8 @@ pub struct Frame {
     pub timing: Option<Timing>,
     /// Its width and height in points, as a PDF page.
     pub points: [f32; 2],
+    /// Its pixels to the inch, if the file is to say so.
+    pub dpi: Option<f32>,
 }
 
 /// The 8-bit samples of a pixel. Alpha is not premultiplied.
@@ -86,27 +92,6 @@ pub struct Timing {
     pub delay_ms: u32,
     /// How often the whole animation plays; 0 is for ever.
     pub plays: u32,
-}
-
-/// A word and its box, in points from the top left corner of the upright page.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-#[non_exhaustive]
-pub struct Word {
-    /// The word, without white space or control characters.
-    pub text: String,
-    /// The box's left edge.
-    pub x: f32,
-    /// Its top edge.
-    pub y: f32,
-    /// Its width.
-    pub width: f32,
-    /// Its height.
-    pub height: f32,
-    /// The word's line on the page, in reading order from 0.
-    pub line: u32,
-    /// Its direction, in clockwise quarter turns from left-to-right: 1 runs down the page.
-    pub quarter_turns: u8,
 }
 
 /// The note on a piece of an encoder's stream; the data is the next bytes of one file.

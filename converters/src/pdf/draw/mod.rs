@@ -1,14 +1,18 @@
 //! Draws a page to pixels, on white, and hands them on as grey if they have no colour.
 
+mod flat;
+
+use std::cell::RefCell;
+
 use fearless_simd::{Level, dispatch, prelude::*, u8x16};
 use glovebox_protocol::Failure;
-use hayro::RenderSettings;
 use hayro::hayro_syntax::page::Page;
 use hayro::kurbo::Affine;
 use hayro::vello_cpu::color::palette::css::WHITE;
 use hayro::vello_cpu::{Pixmap, RasterizerSettings, RenderContext, Resources, TargetInit};
+use hayro::{RenderCache, RenderSettings};
 
-use super::flat::{self, Canvas};
+use self::flat::Canvas;
 use super::{Sheet, Tools};
 use crate::picture::{Channels, Depth, Picture, Raster};
 use crate::pipeline::Pipeline;
@@ -22,7 +26,19 @@ const STRIP_PIXELS: usize = 40 << 10;
 /// A vector of packed pixels is stored whole, and the next overwrites its unused end.
 const SPILL: usize = 16;
 
-pub(super) fn draw<'a>(
+/// What drawing keeps from one page of a batch to the next.
+#[derive(Default)]
+pub(super) struct Caches<'a> {
+    hayro: RenderCache<'a>,
+    glyphs: RefCell<flat::Glyphs>,
+}
+
+/// Draws `size` pixels of a page, seen through `transform`, on white, as packed RGB.
+pub(super) fn region<'a>(page: &'a Page<'a>, transform: Affine, size: [u16; 2], tools: &Tools<'a, '_>) -> Vec<u8> {
+    pixels(&render(page, transform, size, tools)).iter().flat_map(|&[red, green, blue, _]| [red, green, blue]).collect()
+}
+
+pub(super) fn page<'a>(
     page: &'a Page<'a>,
     Sheet { leaf, survey, .. }: &Sheet,
     picture: Picture,
@@ -66,7 +82,7 @@ fn send_flat(canvas: &Canvas, picture: Picture, raster: Raster, out: &mut Pipeli
 
 fn render<'a>(page: &'a Page<'a>, transform: Affine, [width, height]: [u16; 2], tools: &Tools<'a, '_>) -> Pixmap {
     let mut scene = RenderContext::new(width, height);
-    hayro::render_into(page, &tools.drawing, &tools.settings, &RenderSettings::default(), &mut scene, transform);
+    hayro::render_into(page, &tools.drawing.hayro, &tools.settings, &RenderSettings::default(), &mut scene, transform);
     scene.flush();
     let mut pixmap = Pixmap::new(width, height);
     let settings = RasterizerSettings { target_init: TargetInit::Clear(WHITE), ..Default::default() };

@@ -20,7 +20,7 @@ pub(super) use self::canvas::Canvas;
 use self::canvas::Ink;
 pub(super) use self::glyphs::Glyphs;
 use self::shapes::Shapes;
-use super::{Tools, object};
+use crate::pdf::{Tools, object};
 
 /// The least width of a line, in pixels.
 const THINNEST_LINE: f64 = 1.0;
@@ -29,7 +29,7 @@ const THINNEST_OUTLINE: f64 = 0.25;
 
 /// The page, unless it turns out to have something other than solid colours.
 pub(super) fn draw<'a>(page: &Page<'a>, transform: Affine, size: [u16; 2], tools: &Tools<'a, '_>) -> Option<Canvas> {
-    let mut plotter = Plotter { shapes: Some(Shapes::new(size)), glyphs: &mut tools.glyphs.borrow_mut() };
+    let mut plotter = Plotter { shapes: Some(Shapes::new(size)), glyphs: &mut tools.drawing.glyphs.borrow_mut() };
     object::play_onto(page, transform, Rect::new(0.0, 0.0, size[0].into(), size[1].into()), tools, &mut plotter);
     plotter.shapes.map(|shapes| shapes.canvas)
 }
