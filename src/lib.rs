@@ -52,7 +52,8 @@ mod upload;
 use glovebox_broker::Input;
 pub use glovebox_broker::{Cancel, Config, Load, Usage};
 pub use glovebox_protocol::media::{
-    ActiveContent, Facts, Fit, Format, Gamut, PageSize, PdfFacts, Placeholders, Removed, Warning, WarningKind, Word,
+    ActiveContent, Facts, Fit, Format, Gamut, Hyphen, PageSize, PdfFacts, Placeholders, Removed, Warning, WarningKind,
+    Word,
 };
 pub use glovebox_protocol::{Error, ErrorKind, Layer, Layers, Limit, escape};
 

@@ -54,7 +54,9 @@ impl Context {
     pub fn warn(&self, kind: WarningKind, message: &str) {
         let warning = Warning::new(kind, message);
         let mut warnings = self.warnings.lock().unwrap_or_else(PoisonError::into_inner);
-        if warnings.len() < MAX_WARNINGS && !warnings.contains(&warning) {
+        // A flood of one kind must not crowd out the first of another.
+        let has_room = warnings.len() < MAX_WARNINGS || warnings.iter().all(|other| other.kind != kind);
+        if has_room && !warnings.contains(&warning) {
             warnings.push(warning);
         }
     }

@@ -18,13 +18,15 @@ pub(crate) struct Picture {
     pub timing: Option<Timing>,
     /// Natural pixels to the inch, if known. It sets the size of a PDF page.
     pub dpi: Option<f64>,
+    /// Its width and height on paper, where that is known more exactly than one resolution can say.
+    pub points: Option<[f64; 2]>,
 }
 
 impl Picture {
     /// An upright sRGB raster still.
     pub fn new(page: u32, width: u32, height: u32) -> Self {
         let size = [width.into(), height.into()];
-        Self { page, size, vector: false, orientation: 1, colour: Colour::Srgb, timing: None, dpi: None }
+        Self { page, size, vector: false, orientation: 1, colour: Colour::Srgb, timing: None, dpi: None, points: None }
     }
 }
 

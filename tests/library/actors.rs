@@ -119,6 +119,8 @@ pub const WRONG_PAGE: u8 = 2;
 pub const SILENT: u8 = 3;
 pub const QUITS: u8 = 4;
 pub const PANICS_LAST: u8 = 5;
+/// It writes out the words and links that reach it.
+pub const TELLS: u8 = 6;
 
 /// Its "files" are the rows that it was fed.
 pub struct Encoder;
@@ -140,7 +142,10 @@ impl Task for Encoder {
                     let continues = file.page > 0 && (frame.timing.is_some() || encodings[0].format == Format::Pdf);
                     file = if continues { file } else { Chunk { output: frame.output, page: frame.page } };
                 }
-                (Piece::Words { .. }, _) | (_, SILENT) => {}
+                (piece @ (Piece::Words { .. } | Piece::Navigation(_)), TELLS) => {
+                    job.emit(&file, format!("{piece:?}").as_bytes())?;
+                }
+                (Piece::Words { .. } | Piece::Navigation(_), _) | (_, SILENT) => {}
                 (_, WRONG_OUTPUT) => job.emit(&Chunk { output: 7, ..file }, &data)?,
                 (_, WRONG_PAGE) => job.emit(&Chunk { page: 7, ..file }, &data)?,
                 _ => job.emit(&file, &data)?,

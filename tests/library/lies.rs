@@ -1,7 +1,7 @@
 //! What a taken-over worker can say, and what the host makes of it.
 
 use glovebox::{ErrorKind, Format, Limits, Options, Placeholders, Warning, WarningKind};
-use glovebox_protocol::media::{Frame, Layout, Piece};
+use glovebox_protocol::media::{Bookmark, Destination, Frame, Layout, Link, Navigation, Piece, Placement};
 
 use crate::actors::*;
 
@@ -84,7 +84,6 @@ fn pages_must_be_those_asked_for_in_order() {
 #[test]
 fn words_must_follow_their_page_once() {
     let pdf = || Options::new(Format::Pdf);
-    let after_page = |steps: &[Step]| [&whole(&[frame(0, 1)]), steps].concat();
     refused(vec![
         (png(), after_page(&[words(1, vec![])]), "not asked for"),
         (pdf().no_text(true), after_page(&[words(1, vec![])]), "not asked for"),
@@ -92,6 +91,81 @@ fn words_must_follow_their_page_once() {
         (pdf(), after_page(&[words(2, vec![])]), "out of order"),
         (pdf(), after_page(&[words(1, vec![]), words(1, vec![])]), "out of order"),
     ]);
+}
+
+const WHOLE_PAGE: Placement = Placement { shown: [[0.0, 4.0], [0.0, 2.0]], lands: [[0.0, 1.0]; 2], transposed: false };
+
+fn links(placements: Vec<Placement>, links: Vec<Link>) -> Step {
+    Step::Send(Piece::Navigation(Navigation::Page { placements, links }), 0)
+}
+
+fn link(to: Destination) -> Link {
+    Link { area: [0.0, 0.0, 1.0, 1.0], to }
+}
+
+fn bookmarks(title: &str, depths: impl IntoIterator<Item = u8>) -> Step {
+    let bookmark = |depth| Bookmark { title: title.to_owned(), depth, open: false, to: None };
+    Step::Send(Piece::Navigation(Navigation::Bookmarks(depths.into_iter().map(bookmark).collect())), 0)
+}
+
+fn after_page(steps: &[Step]) -> Vec<Step> {
+    [&whole(&[frame(0, 1)]), steps].concat()
+}
+
+#[test]
+fn links_and_bookmarks_must_be_asked_for_bounded_and_in_place() {
+    let pdf = || Options::new(Format::Pdf);
+    let one = |link| after_page(&[links(vec![WHOLE_PAGE], vec![link])]);
+    let placed = |placement| after_page(&[links(vec![placement], vec![])]);
+    let to_page = |page, at| link(Destination::Page { page, at });
+    let many = || links(vec![WHOLE_PAGE], vec![to_page(1, None); 60_000]);
+    refused(vec![
+        (png(), one(to_page(1, None)), "not asked for"),
+        (pdf(), vec![links(vec![WHOLE_PAGE], vec![])], "out of order"),
+        (pdf(), after_page(&vec![links(vec![WHOLE_PAGE], vec![]); 2]), "out of order"),
+        (pdf(), vec![begin(frame(0, 1)), bookmarks("a", [0])], "fewer rows than declared"),
+        (pdf(), after_page(&[links(vec![], vec![])]), "placed nowhere"),
+        (pdf(), placed(Placement { shown: [[1.0, 1.0]; 2], ..WHOLE_PAGE }), "placed nowhere"),
+        (pdf(), placed(Placement { lands: [[0.0, f32::NAN]; 2], ..WHOLE_PAGE }), "placed nowhere"),
+        (pdf(), one(Link { area: [f32::INFINITY; 4], ..to_page(1, None) }), "placed nowhere"),
+        (pdf(), one(to_page(0, None)), "leads nowhere"),
+        (pdf(), one(to_page(1, Some([0.0, f32::NAN]))), "leads nowhere"),
+        (pdf(), after_page(&[bookmarks("a", [1])]), "too deeply"),
+        (pdf(), after_page(&[bookmarks("a", [0, 2])]), "too deeply"),
+        (pdf(), after_page(&[bookmarks("a", 0..=32)]), "too deeply"),
+        (pdf(), after_page(&[bookmarks("a", [0]), bookmarks("a", [0])]), "twice"),
+        (pdf(), after_page(&[bookmarks(&"a".repeat(1000), [0; 5000])]), "too many"),
+        (pdf(), [after_page(&[many()]), whole(&[frame(0, 2)]), vec![many()]].concat(), "too many"),
+    ]);
+}
+
+#[test]
+fn an_address_must_be_asked_for_and_be_web_or_mail() {
+    let to = |address: &str| after_page(&[links(vec![WHOLE_PAGE], vec![link(Destination::Address(address.into()))])]);
+    refused(vec![(Options::new(Format::Pdf), to("https://example.org/"), "not asked for")]);
+    let long = format!("https://example.org/{}", "a".repeat(5000));
+    let addresses = [
+        "javascript:alert(1)//https://",
+        "file:///etc/passwd",
+        " https://example.org/",
+        "https://example.org/\n",
+        "http:\\\\example.org",
+        "mailto:a@example.org?subject=a&attach=/etc/passwd",
+        "example.org",
+        &long,
+    ];
+    let keeping = || Options::new(Format::Pdf).keep_links(true);
+    refused(addresses.map(|address| (keeping(), to(address), "not http, https or mailto")).into());
+}
+
+#[test]
+fn an_encoder_gets_no_hidden_word_and_only_plain_titles() {
+    let mut secret = word("secret", 0);
+    secret.hidden = true;
+    let steps = after_page(&[words(1, vec![word("shown", 0), secret]), bookmarks("a\u{202e}\x1b\nb", [0])]);
+    let told = glovebox().convert(script(&steps), &Options::new(Format::Pdf).quality(TELLS)).unwrap();
+    let told = String::from_utf8(told.output().to_vec().unwrap()).unwrap();
+    assert!(told.contains("shown") && !told.contains("secret") && told.contains("title: \"ab\""), "{told}");
 }
 
 #[test]

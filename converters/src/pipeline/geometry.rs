@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::{Fit, Rect, Target};
+use glovebox_protocol::media::{Fit, Placement, Rect, Target};
 
 use super::turn::Turn;
 use crate::picture::Picture;
@@ -82,6 +82,22 @@ impl Plan {
         from_fn(|axis| f64::from(self.resized[axis]) / self.window[axis].len)
     }
 
+    /// Where the parts of a page of this size in points end up.
+    pub fn placement(&self, points: [f64; 2]) -> Placement {
+        let shown = from_fn(|axis| {
+            let Span { start, len } = self.window[axis];
+            [start, start + len].map(|edge| (edge * points[axis]) as f32)
+        });
+        let size = self.turn.axes(self.resized);
+        let lands = from_fn(|axis| {
+            let edges = [self.offset[axis], self.offset[axis] + size[axis]];
+            let [first, last] = edges.map(|edge| (f64::from(edge) / f64::from(self.canvas[axis])) as f32);
+            if self.turn.mirrors(axis) { [last, first] } else { [first, last] }
+        });
+        let [transposed, _] = self.turn.axes([false, true]);
+        Placement { shown, lands: self.turn.axes(lands), transposed }
+    }
+
     /// The window in the pixels of a raster on which the picture measures `extent`.
     pub fn window_in(&self, extent: [f64; 2]) -> [Span; 2] {
         from_fn(|axis| {
@@ -135,6 +151,9 @@ fn inside(kept: [Span; 2], picture: &Picture, target: &Target) -> [u32; 2] {
 /// A picture of known resolution keeps its size on paper, however many pixels it is given.
 fn points(picture: &Picture, kept: [Span; 2], size: [u32; 2], canvas: [u32; 2]) -> [f32; 2] {
     const LARGEST_PAGE: f64 = 14_400.0;
+    if let Some(points) = picture.points.filter(|_| canvas.map(f64::from) == picture.size) {
+        return points.map(|side| side as f32);
+    }
     let per_pixel = match picture.dpi.filter(|dpi| *dpi >= 1.0) {
         Some(dpi) => from_fn(|axis| kept[axis].len / f64::from(size[axis]) * 72.0 / dpi),
         None => [72.0 / ASSUMED_DPI; 2],

@@ -17,7 +17,7 @@ mod turn;
 use std::rc::Rc;
 
 use glovebox_protocol::media::{
-    DPI, DecodeRequest, Frame, Gamut, Layout, Navigation, Piece, Placeholders, Target, Word,
+    DPI, DecodeRequest, Frame, Gamut, Layout, Navigation, Piece, Placeholders, Placement, Target, Word,
 };
 use glovebox_protocol::{Failure, Limit};
 
@@ -141,6 +141,11 @@ impl Pipeline {
     /// Sends a page's words, after its picture if it has one.
     pub fn words(&mut self, page: u32, points: [f32; 2], words: Vec<Word>) -> Result<(), Failure> {
         self.cx.job.emit(&Piece::Words { page, points, words }, &[])
+    }
+
+    /// Where each output puts the parts of `picture`, which is a page of this size in points.
+    pub fn placements(&self, picture: &Picture, points: [f64; 2]) -> Result<Vec<Placement>, Failure> {
+        self.request.targets.iter().map(|target| Ok(Plan::new(picture, target)?.placement(points))).collect()
     }
 
     /// Sends links or bookmarks, between two pictures or after the last.

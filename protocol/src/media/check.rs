@@ -90,9 +90,9 @@ impl<'a> Checker<'a> {
                 ensure(*page == self.page && self.due.is_none() && !self.worded, "words came out of order")?;
                 ensure(is_page_size(*points), "a page has no size")?;
                 self.worded = true;
-                words.retain_mut(clean_word);
+                words.retain_mut(|word| clean_word(word, self.request));
             }
-            Piece::Navigation(navigation) => self.navigation.check(navigation, self.request)?,
+            Piece::Navigation(navigation) => self.navigation.check(navigation, self.page, self.request)?,
         }
         Ok(piece)
     }
