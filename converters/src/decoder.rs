@@ -45,6 +45,12 @@ impl Context {
         Ok(Self { job, opening, warnings: Arc::default(), removed: Arc::default(), start: Arc::new(start) })
     }
 
+    /// The context for a file inside this one, such as a photo in an SVG.
+    #[cfg(feature = "svg")]
+    pub fn embedded(&self, file: Vec<u8>) -> Self {
+        Self { start: Arc::new(self.start.with_bytes(file)), ..self.clone() }
+    }
+
     /// A new reader at the start of the input.
     pub fn input(&self) -> Reader {
         Reader::clone(&self.start)

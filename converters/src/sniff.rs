@@ -51,7 +51,7 @@ pub(crate) fn open(cx: &Context) -> Result<Box<dyn Decoder>, Failure> {
     open(cx)
 }
 
-fn identify(head: &[u8]) -> Option<Format> {
+pub(crate) fn identify(head: &[u8]) -> Option<Format> {
     Some(match head {
         [0xff, 0xd8, 0xff, ..] => Format::Jpeg,
         [0x89, b'P', b'N', b'G', ..] => Format::Png,

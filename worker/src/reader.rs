@@ -26,6 +26,13 @@ impl Reader {
         Self { job, source, len, position: 0, window: Vec::new(), window_start: 0 }
     }
 
+    /// A reader of `bytes` in place of this one's source, for a file that was found inside the input.
+    pub fn with_bytes(&self, bytes: Vec<u8>) -> Self {
+        // The window holds everything, so the host is never asked.
+        let len = bytes.len() as u64;
+        Self { window: bytes, ..Self::new(self.job.clone(), self.source, len) }
+    }
+
     /// The length of the whole source.
     pub fn len(&self) -> u64 {
         self.len

@@ -1,13 +1,13 @@
 //! The picture whose rows are arriving: routes them through the resizers to each output.
 
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::{Frame, Layout, Placeholders};
+use glovebox_protocol::media::{Frame, Layout};
 use glovebox_worker::Job;
 
+use super::Still;
 use super::branch::Branch;
 use super::geometry::Plan;
 use super::outlet::{Outlet, STRIP_BYTES};
-use super::placeholders;
 use super::planes::Planes;
 use crate::picture::Raster;
 
@@ -24,7 +24,7 @@ struct Source {
 }
 
 pub(super) struct Output {
-    /// `None` for the tiny copy from which the placeholders are made.
+    /// `None` for the copy that stays in the worker.
     pub frame: Option<Frame>,
     pub outlet: Outlet,
     /// Present if the picture comes in planes.
@@ -91,8 +91,8 @@ impl Current {
         self.sources.iter().all(|source| source.rows_left == 0)
     }
 
-    /// Sends what is left of each frame, and gives the placeholders if they were among the outputs.
-    pub fn end(self, job: &Job) -> Result<Option<Placeholders>, Failure> {
+    /// Sends what is left of each frame, and gives the worker's own copy if it was among the outputs.
+    pub fn end(self, job: &Job) -> Result<Option<Still>, Failure> {
         for Output { frame, outlet, planes } in self.outputs {
             match (frame, planes) {
                 (Some(frame), Some(planes)) if frame.layout == Layout::Ycc420 => {
@@ -101,7 +101,7 @@ impl Current {
                 (Some(frame), _) => outlet.finish(frame, job)?,
                 (None, _) => {
                     let (layout, size) = (outlet.painter().layout(), outlet.plan().canvas);
-                    return placeholders::compute(&outlet.into_pixels(), layout, size).map(Some);
+                    return Ok(Some(Still { pixels: outlet.into_pixels(), layout, size }));
                 }
             }
         }

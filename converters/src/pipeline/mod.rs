@@ -44,7 +44,16 @@ pub(crate) struct Pipeline {
     current: Option<Current>,
     /// Kept from frame to frame, since building one can cost more than using it.
     conversions: Vec<(ConversionKey, Rc<Conversion>)>,
-    placeholders: Option<Placeholders>,
+    /// The copy of the first picture that stays in the worker: what is wanted, and then what was made.
+    kept_target: Option<Target>,
+    kept: Option<Still>,
+}
+
+/// An upright sRGB picture in memory.
+pub(crate) struct Still {
+    pub pixels: Vec<u8>,
+    pub layout: Layout,
+    pub size: [u32; 2],
 }
 
 type ConversionKey = (Colour, Channels, Depth, Gamut);
@@ -60,7 +69,27 @@ pub(crate) struct Plane {
 impl Pipeline {
     /// A pipeline for `total` pictures.
     pub fn new(cx: Context, request: DecodeRequest, total: u32) -> Self {
-        Self { cx, request, total, done: 0, current: None, conversions: Vec::new(), placeholders: None }
+        let kept_target = request.placeholders.then(|| placeholders::target(request.targets.first()));
+        Self { cx, request, total, done: 0, current: None, conversions: Vec::new(), kept_target, kept: None }
+    }
+
+    /// Decodes a file's first picture at its natural size, and sends the host nothing.
+    #[cfg(feature = "svg")]
+    pub fn decode_to_memory(cx: &Context, decoder: Box<dyn crate::decoder::Decoder>) -> Result<Still, Failure> {
+        let request = DecodeRequest {
+            opening: cx.opening.clone(),
+            pages: None,
+            whole_pages: false,
+            dpi: None,
+            targets: Vec::new(),
+            words: false,
+            documents: false,
+            keep_links: false,
+            placeholders: false,
+        };
+        let mut pipeline = Self { kept_target: Some(Target::default()), ..Self::new(cx.clone(), request, 1) };
+        decoder.decode(&[1], &mut pipeline)?;
+        pipeline.kept.ok_or_else(|| Failure::corrupt("some of the picture's rows are missing"))
     }
 
     /// What the host asked for.
@@ -126,7 +155,7 @@ impl Pipeline {
         current.push(plane, rows, &self.cx.job)?;
         if let Some(current) = self.current.take_if(|current| current.is_complete()) {
             self.done += 1;
-            self.placeholders = current.end(&self.cx.job)?.or(self.placeholders.take());
+            self.kept = current.end(&self.cx.job)?.or(self.kept.take());
         }
         Ok(())
     }
@@ -156,16 +185,16 @@ impl Pipeline {
     /// Checks that the last picture was whole, and gives the placeholders.
     pub fn finish(self) -> Result<Option<Placeholders>, Failure> {
         self.check_ended()?;
-        Ok(self.placeholders)
+        self.kept.map(|tiny| placeholders::compute(&tiny.pixels, tiny.layout, tiny.size)).transpose()
     }
 
-    /// What the next picture goes to: outputs by index, then perhaps the placeholders' tiny copy.
+    /// What the next picture goes to: outputs by index, then perhaps the copy that stays in the worker.
     fn targets(&self) -> Vec<(Option<u32>, Target)> {
         let (request, first) = (&self.request, self.done == 0);
         let outputs = (0..).map(Some).zip(request.targets.iter().cloned());
         let outputs = outputs.filter(|(_, target)| first || target.animate || request.pages.is_some());
-        let tiny = (first && request.placeholders).then(|| (None, placeholders::target(request.targets.first())));
-        outputs.chain(tiny).collect()
+        let kept = self.kept_target.clone().filter(|_| first).map(|target| (None, target));
+        outputs.chain(kept).collect()
     }
 
     fn start(&mut self, picture: &Picture, sources: &[(Raster, [f64; 2])]) -> Result<(), Failure> {
