@@ -44,7 +44,7 @@ services:
   consumer:
     <<: *glovebox
     build: {context: .., dockerfile: deploy/Dockerfile}
-    command: [consume, --jobs, "2"]
+    command: [consume, --jobs, "2", --grace-time, 170s]
     deploy: {replicas: 2}
     # Time for the jobs in hand to finish.
     stop_grace_period: 3m

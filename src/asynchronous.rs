@@ -1,11 +1,8 @@
 //! The async API: the blocking one on tokio's blocking pool, cancelled when its future is dropped.
 
-use std::io::Write;
-
 use tokio::io::{AsyncRead, AsyncReadExt};
 
-use crate::spool::{IN_MEMORY, Spool};
-use crate::upload::{STEP, check_length, unreadable};
+use crate::upload::{STEP, check_length, store, unreadable};
 use crate::{Cancel, Converted, Error, ErrorKind, Glovebox, Inspected, Job, Options, Result, Text, Upload};
 
 /// With the `tokio` feature. Dropping one of these futures kills its workers, or takes the job out
@@ -46,25 +43,20 @@ impl Glovebox {
     pub async fn spool_async(&self, reader: impl AsyncRead) -> Result<Upload> {
         let max_input = self.limits().max_input;
         let mut reader = std::pin::pin!(reader.take(max_input.saturating_add(1)));
-        let (mut spool, mut length) = (Spool::default(), 0);
-        loop {
-            // Only the first batch can be all there is, so only it is worth much memory.
-            let most = if length == 0 { IN_MEMORY } else { 4 * STEP };
-            let mut part = (&mut reader).take(most as u64);
-            let mut batch = Vec::with_capacity(STEP / 4);
-            while part.limit() > 0 && part.read_buf(&mut batch).await.map_err(unreadable)? > 0 {}
-            let is_last = batch.len() < most;
-            check_length(length + batch.len() as u64, max_input)?;
-            if is_last && length == 0 {
-                return Ok(batch.into());
+        let mut spool = self.new_spool();
+        let mut bytes = Vec::with_capacity(STEP);
+        let mut length = 0;
+        while reader.read_buf(&mut bytes).await.map_err(unreadable)? > 0 {
+            length += bytes.len() as u64;
+            check_length(length, max_input)?;
+            if spool.has_memory_for(bytes.len() as u64) {
+                store(&mut spool, &bytes)?;
+            } else {
+                (spool, bytes) = blocking(move || store(&mut spool, &bytes).map(|()| (spool, bytes))).await?;
             }
-            length += batch.len() as u64;
-            let store = move || spool.write_all(&batch).map(|()| spool);
-            spool = blocking(|| store().map_err(|why| Error::io("store the input", why))).await?;
-            if is_last {
-                return Ok(spool.into_input().into());
-            }
+            bytes.clear();
         }
+        Ok(spool.finish().into())
     }
 
     async fn run_async<T: Send + 'static>(

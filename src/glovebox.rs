@@ -9,6 +9,7 @@ use glovebox_broker::Broker;
 use glovebox_protocol::media::{DECODE, ENCODE};
 
 use crate::fonts::Fonts;
+use crate::spool::{Ledger, Spool};
 use crate::{Config, Converted, Inspected, Job, Layers, Limits, Load, Options, Result, Text, Upload};
 
 /// Converts untrusted files in the sandbox. Make one and share it: clones use the same workers.
@@ -16,24 +17,16 @@ use crate::{Config, Converted, Inspected, Job, Layers, Limits, Load, Options, Re
 /// A call blocks until its job has ended. Calls beyond the configured concurrency wait in a
 /// bounded queue, and those beyond that fail with `busy`.
 #[derive(Clone)]
-pub struct Glovebox(pub(crate) Arc<Shared>);
+pub struct Glovebox {
+    pub(crate) broker: Broker,
+    pub(crate) shared: Arc<Shared>,
+}
 
 pub(crate) struct Shared {
-    pub broker: Broker,
+    ledger: Arc<Ledger>,
     pub limits: Limits,
     pub fonts: Fonts,
     started: AtomicBool,
-}
-
-impl Shared {
-    /// Starts both fork servers side by side, which is quicker than each on its first use.
-    pub fn start(&self) -> Result<()> {
-        if !self.started.load(Relaxed) {
-            self.broker.prepare(&[DECODE, ENCODE])?;
-            self.started.store(true, Relaxed);
-        }
-        Ok(())
-    }
 }
 
 /// Sets up a [`Glovebox`].
@@ -55,6 +48,7 @@ pub struct Builder {
     config: Config,
     limits: Limits,
     font_folders: Option<Vec<PathBuf>>,
+    spool_budget: Option<u64>,
     lazy: bool,
 }
 
@@ -74,6 +68,12 @@ impl Builder {
         Self { font_folders: Some(folders.into_iter().map(Into::into).collect()), ..self }
     }
 
+    /// The most bytes of spooled uploads and of outputs that may be held at once, in memory or on disk.
+    /// Past it, jobs fail with `busy` until some are dropped. By default there is no cap.
+    pub fn spool_budget(self, bytes: u64) -> Self {
+        Self { spool_budget: Some(bytes), ..self }
+    }
+
     /// Whether to start nothing until a job needs it, which suits a program that runs one job. A
     /// broken sandbox then shows in that job's error.
     pub fn lazy(self, lazy: bool) -> Self {
@@ -81,15 +81,17 @@ impl Builder {
     }
 
     /// Starts the fork servers. Fails with `sandbox` if the worker program is missing or of another
-    /// version, or if this host lacks a required layer.
+    /// build, or if this host lacks a required layer.
     pub fn build(self) -> Result<Glovebox> {
         let broker = Broker::with_config(self.config.budget(self.limits.budget()))?;
         let fonts = Fonts::new(self.font_folders)?;
-        let shared = Shared { broker, limits: self.limits, fonts, started: AtomicBool::new(false) };
+        let ledger = Ledger::new(self.spool_budget.unwrap_or(u64::MAX));
+        let shared = Shared { ledger, limits: self.limits, fonts, started: AtomicBool::new(false) };
+        let glovebox = Glovebox { broker, shared: Arc::new(shared) };
         if !self.lazy {
-            shared.start()?;
+            glovebox.start()?;
         }
-        Ok(Glovebox(Arc::new(shared)))
+        Ok(glovebox)
     }
 }
 
@@ -178,27 +180,58 @@ impl Glovebox {
 
     /// A job that can be watched or cancelled.
     pub fn job(&self) -> Job<'_> {
-        Job::new(&self.0)
+        Job::new(self)
+    }
+
+    /// A clone whose jobs count as those of the client called `name`: a user, a token or an address.
+    /// Clients take turns, so that one with many jobs does not keep the others waiting.
+    #[must_use]
+    pub fn for_client(&self, name: &str) -> Self {
+        Self { broker: self.broker.for_client(name), shared: self.shared.clone() }
     }
 
     /// Reads a stream to its end, within the input limit, into memory or an unlinked file.
     pub fn spool(&self, reader: impl Read) -> Result<Upload> {
-        crate::upload::spool(reader, self.limits().max_input).map(Upload::from)
+        crate::upload::read_to_end(reader, self.new_spool(), self.limits().max_input).map(Upload::from)
+    }
+
+    /// An empty spool, for bytes of the caller's own that are to count towards the spool budget.
+    pub fn new_spool(&self) -> Spool {
+        Spool::new(&self.shared.ledger)
+    }
+
+    /// The bytes that all spools hold now.
+    pub fn spooled_bytes(&self) -> u64 {
+        self.shared.ledger.held()
+    }
+
+    /// The most that they may hold.
+    pub fn spool_budget(&self) -> u64 {
+        self.shared.ledger.budget
     }
 
     /// The operator's limits.
     pub fn limits(&self) -> &Limits {
-        &self.0.limits
+        &self.shared.limits
     }
 
     /// How many jobs run and wait now.
     pub fn load(&self) -> Load {
-        self.0.broker.load()
+        self.broker.load()
     }
 
     /// The layers that confine a worker here. Fails if no worker can be had.
     pub fn layers(&self) -> Result<Layers> {
-        Ok(self.0.broker.prepare(&[DECODE, ENCODE])?.layers)
+        Ok(self.broker.prepare(&[DECODE, ENCODE])?.layers)
+    }
+
+    /// Starts both fork servers side by side, which is quicker than each on its first use.
+    pub(crate) fn start(&self) -> Result<()> {
+        if !self.shared.started.load(Relaxed) {
+            self.broker.prepare(&[DECODE, ENCODE])?;
+            self.shared.started.store(true, Relaxed);
+        }
+        Ok(())
     }
 }
 

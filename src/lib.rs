@@ -43,6 +43,7 @@ mod options;
 mod output;
 mod relay;
 pub mod sandbox;
+mod save;
 mod setting;
 mod spool;
 mod text;
@@ -55,7 +56,7 @@ pub use glovebox_protocol::media::{
     ActiveContent, Facts, Fit, Format, Gamut, Hyphen, PageSize, PdfFacts, Placeholders, Removed, Warning, WarningKind,
     Word,
 };
-pub use glovebox_protocol::{Error, ErrorKind, Layer, Layers, Limit, escape};
+pub use glovebox_protocol::{Error, ErrorKind, Layer, Layers, Limit, escape, steers};
 
 pub use self::doctor::{Diagnosis, Finding, doctor};
 pub use self::glovebox::{Builder, Glovebox};
@@ -63,7 +64,9 @@ pub use self::job::{Job, Progress};
 pub use self::limits::Limits;
 pub use self::options::{Gravity, Options};
 pub use self::output::{Converted, Inspected, Output};
+pub use self::save::save_all;
 pub use self::setting::{Operation, Setting, SettingKind};
+pub use self::spool::{Spool, Spooled};
 pub use self::text::{Page, Text};
 pub use self::upload::Upload;
 

@@ -31,8 +31,10 @@ pub struct Limits {
     pub max_memory: u64,
     /// Bytes of output: 1 GiB.
     pub max_output: u64,
-    /// Time for a job: 30 seconds. Each further page that was asked for adds 2 once it is delivered.
+    /// Time for a job, or for each page of one that has several: 30 seconds.
     pub timeout: Duration,
+    /// Time for all pages of a job together. `None`, the default, is ten times `timeout`.
+    pub max_job_time: Option<Duration>,
     /// The input formats whose parsers may run: all.
     pub accept: Vec<Format>,
 }
@@ -41,7 +43,16 @@ impl Default for Limits {
     fn default() -> Self {
         let Budget { max_input, max_memory, max_output, timeout, .. } = Budget::default();
         let accept = Format::ALL.to_vec();
-        Self { max_input, max_pixels: 1 << 28, max_frames: 10_000, max_memory, max_output, timeout, accept }
+        Self {
+            max_input,
+            max_pixels: 1 << 28,
+            max_frames: 10_000,
+            max_memory,
+            max_output,
+            timeout,
+            max_job_time: None,
+            accept,
+        }
     }
 }
 
@@ -51,7 +62,7 @@ const fn limit(name: &'static str, value_name: &'static str, help: &'static str)
     Setting { name, value_name, kind: SettingKind::Text, help, operations: Operation::ALL }
 }
 
-static TABLE: [(Setting, Parser); 7] = [
+static TABLE: [(Setting, Parser); 8] = [
     (limit("max-input", "SIZE", "Largest input [default: 256MiB]"), |l, v| Ok(l.max_input(positive(parse_bytes(v)?)?))),
     (limit("max-pixels", "N", "Most pixels in a frame, in or out, such as 50M [default: 268435456]"), |l, v| {
         Ok(l.max_pixels(positive(parse_count(v)?)?))
@@ -65,8 +76,11 @@ static TABLE: [(Setting, Parser); 7] = [
     (limit("max-output", "SIZE", "Most output from a job [default: 1GiB]"), |l, v| {
         Ok(l.max_output(positive(parse_bytes(v)?)?))
     }),
-    (limit("timeout", "TIME", "Time for a job; each further page adds 2s [default: 30s]"), |l, v| {
+    (limit("timeout", "TIME", "Time for a job, or for each of its pages [default: 30s]"), |l, v| {
         Ok(l.timeout(positive(parse_duration(v)?)?))
+    }),
+    (limit("max-job-time", "TIME", "Time for all pages of a job together [default: ten times the timeout]"), |l, v| {
+        Ok(l.max_job_time(positive(parse_duration(v)?)?))
     }),
     (limit("accept", "FORMATS", "The input formats to read, such as jpeg,png [default: all]"), |l, v| {
         let all = v.trim().eq_ignore_ascii_case("all");
@@ -122,10 +136,20 @@ impl Limits {
         Self { max_output, ..self }
     }
 
-    /// Sets the time for a job.
+    /// Sets the time for a job, or for each page of one that has several.
     #[must_use]
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
+    }
+
+    /// Sets the time for all pages of a job together.
+    #[must_use]
+    pub fn max_job_time(self, time: Duration) -> Self {
+        Self { max_job_time: Some(time), ..self }
+    }
+
+    fn job_time(&self) -> Duration {
+        self.max_job_time.unwrap_or(self.timeout.saturating_mul(10))
     }
 
     /// Sets the input formats whose parsers may run.
@@ -144,6 +168,7 @@ impl Limits {
             max_memory: self.max_memory.min(most.max_memory),
             max_output: self.max_output.min(most.max_output),
             timeout: self.timeout.min(most.timeout),
+            max_job_time: Some(self.job_time().min(most.job_time())),
             accept: self.accept,
         }
     }
@@ -155,6 +180,7 @@ impl Limits {
         budget.max_memory = self.max_memory;
         budget.max_output = self.max_output;
         budget.timeout = self.timeout;
+        budget.max_job_time = Some(self.job_time());
         budget
     }
 }

@@ -1,15 +1,12 @@
 //! What a job gives back. None of it exists until both workers have ended cleanly.
 
-use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Write};
-use std::ops::Range;
 use std::path::Path;
-use std::sync::Arc;
 
 use glovebox_protocol::media::Owed;
 use serde::Serialize;
 
-use crate::spool::{Section, Spool};
+use crate::spool::Spooled;
 use crate::upload::STEP;
 use crate::{Error, Facts, Format, Placeholders, Removed, Result, Usage, Warning};
 
@@ -98,30 +95,39 @@ pub struct Output {
     #[serde(skip)]
     has_siblings: bool,
     #[serde(skip)]
-    content: (Arc<Spool>, Range<u64>),
+    content: Spooled,
 }
 
 impl Output {
     /// The files that lie end to end in `spool`.
-    pub(crate) fn split(spool: Spool, files: &[Owed], format: Format, variant: Option<&String>) -> Vec<Self> {
-        let (spool, mut end) = (Arc::new(spool), 0);
-        let output = |&Owed { first, frames, bytes }: &Owed| {
-            end += bytes;
-            let content = (spool.clone(), end - bytes..end);
-            let (page, width, height, has_siblings) = (first.page, first.width, first.height, files.len() > 1);
-            Self { variant: variant.cloned(), page, format, width, height, frames, bytes, has_siblings, content }
+    pub(crate) fn split(mut spool: Spooled, files: &[Owed], variant: Option<&String>) -> Vec<Self> {
+        let output = |&Owed { first, frames, bytes }: &Owed| Self {
+            variant: variant.cloned(),
+            page: first.page,
+            format: first.format,
+            width: first.width,
+            height: first.height,
+            frames,
+            bytes,
+            has_siblings: files.len() > 1,
+            content: spool.split_off_start(bytes),
         };
         files.iter().map(output).collect()
     }
 
+    /// The file's bytes, where they are stored.
+    pub fn content(&self) -> &Spooled {
+        &self.content
+    }
+
     /// Reads the file from its start.
     pub fn reader(&self) -> impl Read + Send + use<> {
-        Section::new(self.content.0.clone(), self.content.1.clone())
+        self.content.reader()
     }
 
     /// The whole file.
     pub fn to_vec(&self) -> Result<Vec<u8>> {
-        let mut bytes = Vec::with_capacity(self.content.1.end.saturating_sub(self.content.1.start) as usize);
+        let mut bytes = Vec::with_capacity(self.content.size() as usize);
         self.write_to(&mut bytes).map(|()| bytes)
     }
 
@@ -130,33 +136,17 @@ impl Output {
         self.copy(writer).map_err(|why| Error::io("write the output", why))
     }
 
-    fn copy(&self, mut writer: impl Write) -> io::Result<()> {
-        match self.content.0.slice(&self.content.1) {
+    pub(crate) fn copy(&self, mut writer: impl Write) -> io::Result<()> {
+        match self.content.in_memory() {
             Some(bytes) => writer.write_all(bytes)?,
             None => drop(io::copy(&mut BufReader::with_capacity(STEP, self.reader()), &mut writer)?),
         }
         writer.flush()
     }
 
-    /// Writes the file beside `path` and renames it into place, so that `path` is never half
-    /// written. A file that is replaced keeps its permissions; a device or a pipe is written to.
+    /// Writes the file beside `path` and renames it into place, as [`save_all`](crate::save_all) does.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let path = path.as_ref();
-        self.replace(path).map_err(|why| Error::io(format_args!("write {}", path.display()), why))
-    }
-
-    fn replace(&self, path: &Path) -> io::Result<()> {
-        let (path, permissions) = match fs::metadata(path) {
-            Ok(old) if old.is_file() => (fs::canonicalize(path)?, Some(old.permissions())),
-            Ok(_) => return self.copy(File::options().write(true).open(path)?),
-            Err(_) => (std::path::absolute(path)?, None),
-        };
-        let folder = path.parent().unwrap_or(&path);
-        // Opened here, and not by `tempfile`, so that it gets the usual permissions.
-        let new = tempfile::Builder::new().prefix(".glovebox-").make_in(folder, |path| File::create_new(path))?;
-        permissions.map_or(Ok(()), |permissions| new.as_file().set_permissions(permissions))?;
-        self.copy(new.as_file())?;
-        new.persist(&path).map(drop).map_err(|failure| failure.error)
+        crate::save_all([(self, path)])
     }
 }
 

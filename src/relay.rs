@@ -7,38 +7,41 @@ use std::collections::VecDeque;
 use std::io::Write;
 
 use glovebox_broker::{Event, Permit, Session};
-use glovebox_protocol::media::{Checker, Chunk, ENCODE, Encoding, Piece, Report};
+use glovebox_protocol::media::{Checker, Chunk, DecodeRequest, ENCODE, Encoding, Owed, Piece, Report};
 
-use crate::options::PAGE_TIME;
-use crate::spool::Spool;
-use crate::{Error, Input, Progress, Result, Usage};
+use crate::spool::{Spool, Spooled};
+use crate::{Error, Glovebox, Input, Progress, Result, Usage};
 
 pub(crate) struct Decoder<'a> {
     session: Session<'a>,
     permit: &'a Permit,
+    /// Whether the job is a list of pages, each of which has the timeout to itself. An animation is not.
+    is_paged: bool,
     progress: &'a mut dyn FnMut(Progress),
 }
 
 impl<'a> Decoder<'a> {
-    pub fn new(session: Session<'a>, permit: &'a Permit, progress: &'a mut dyn FnMut(Progress)) -> Self {
-        Self { session, permit, progress }
+    pub fn new(
+        mut session: Session<'a>,
+        permit: &'a Permit,
+        request: &DecodeRequest,
+        progress: &'a mut dyn FnMut(Progress),
+    ) -> Self {
+        if !request.targets.is_empty() {
+            // Raw pixels are not output: the checker caps them by size and count.
+            session.allow_output(u64::MAX);
+        }
+        Self { session, permit, is_paged: request.pages.is_some(), progress }
     }
 
     /// Hands each checked piece to `take`, up to a well-formed end.
     pub fn relay(
         &mut self,
         checker: &mut Checker,
-        take: impl FnMut(&mut Checker, Piece, &[u8]) -> Result<()>,
-    ) -> Result<()> {
-        self.follow(checker, take).map_err(|error| self.session.reject(error))
-    }
-
-    fn follow(
-        &mut self,
-        checker: &mut Checker,
         mut take: impl FnMut(&mut Checker, Piece, &[u8]) -> Result<()>,
     ) -> Result<()> {
-        let (mut done, mut total) = (0, None);
+        let mut done = 0;
+        let mut total = None;
         loop {
             let raw = match self.session.next_event()? {
                 Event::Piece(raw) => raw,
@@ -52,9 +55,9 @@ impl<'a> Decoder<'a> {
             take(checker, piece, raw.data())?;
             if checker.delivered() > done {
                 done = checker.delivered();
-                if done > 1 {
-                    // The budget caps this at the pages that were asked for.
-                    self.permit.extend(PAGE_TIME);
+                // The encoder works a page behind the decoder, so the last of several needs this too.
+                if self.is_paged && total != Some(1) {
+                    self.permit.renew();
                 }
                 (self.progress)(Progress { done, total: total.map(|total| total.max(done)) });
             }
@@ -62,10 +65,9 @@ impl<'a> Decoder<'a> {
     }
 
     pub fn finish(self, checker: &Checker) -> Result<(Report, Usage)> {
-        let finished = self.session.finish()?;
-        let report = checker.report(finished.reply)?;
-        tracing::Span::current().record("format", report.facts.format.name());
-        Ok((report, finished.usage))
+        let finished = self.session.finish_checked(|report| checker.report(report))?;
+        tracing::Span::current().record("format", finished.reply.facts.format.name());
+        Ok((finished.reply, finished.usage))
     }
 }
 
@@ -75,41 +77,54 @@ const WINDOW: usize = 96 << 10;
 /// What any message takes of that buffer, besides its data.
 const MESSAGE_COST: usize = 2048;
 
+/// An output's files end to end, and what each of them is.
+type Written = (Spooled, Vec<Owed>);
+
 pub(crate) struct Encoder<'a> {
-    session: Session<'a>,
-    /// For each output, its files end to end.
+    permit: &'a Permit,
+    encodings: Vec<Vec<Encoding>>,
+    /// The worker is started when the first piece arrives, so a refused file uses none.
+    session: Option<Session<'a>>,
+    /// One for each output.
     spools: Vec<Spool>,
     /// The cost of each answer that has been sent and not yet asked for.
     ahead: VecDeque<usize>,
 }
 
 impl<'a> Encoder<'a> {
-    pub fn start(permit: &'a Permit, encodings: &[Encoding]) -> Result<Self> {
-        let session = permit.start(ENCODE, encodings, Input::empty())?;
-        Ok(Self { session, spools: encodings.iter().map(|_| Spool::default()).collect(), ahead: VecDeque::new() })
+    pub fn new(glovebox: &Glovebox, permit: &'a Permit, encodings: Vec<Vec<Encoding>>) -> Self {
+        let spools = encodings.iter().map(|_| glovebox.new_spool()).collect();
+        Self { permit, encodings, session: None, spools, ahead: VecDeque::new() }
     }
 
     pub fn feed(&mut self, checker: &mut Checker, piece: &Piece, data: &[u8]) -> Result<()> {
         let size = if matches!(piece, Piece::Words { .. } | Piece::Navigation(_)) { WINDOW } else { data.len() };
         self.make_room(checker, size)?;
-        self.session.feed(piece, data)
+        self.session()?.feed(piece, data)
     }
 
     pub fn drain(&mut self, checker: &mut Checker) -> Result<()> {
         self.make_room(checker, 0)?;
-        self.session.drain()
+        self.session()?.drain()
     }
 
-    pub fn finish(mut self, checker: &mut Checker) -> Result<(Vec<Spool>, Usage)> {
+    pub fn finish(mut self, checker: &mut Checker) -> Result<(Vec<Written>, Usage)> {
         while self.store_until_pull(checker)? {
             if self.ahead.pop_front().is_none() {
-                self.session.drain()?;
+                self.session()?.drain()?;
             }
         }
-        if !self.ahead.is_empty() {
-            return Err(self.ended_early());
+        let Some(session) = self.session.filter(|_| self.ahead.is_empty()) else { return Err(ended_early()) };
+        let finished = session.finish_checked(|()| checker.files())?;
+        let spools = self.spools.into_iter().map(Spool::finish);
+        Ok((spools.zip(finished.reply).collect(), finished.usage))
+    }
+
+    fn session(&mut self) -> Result<&mut Session<'a>> {
+        match &mut self.session {
+            Some(session) => Ok(session),
+            empty => Ok(empty.insert(self.permit.start(ENCODE, &self.encodings, Input::empty())?)),
         }
-        Ok((self.spools, self.session.finish::<()>()?.usage))
     }
 
     /// Returns once `size` bytes can be sent: either they fit in the window, or the encoder is
@@ -118,7 +133,7 @@ impl<'a> Encoder<'a> {
         let cost = size + MESSAGE_COST;
         while self.ahead.iter().sum::<usize>() + cost > WINDOW {
             if !self.store_until_pull(checker)? {
-                return Err(self.ended_early());
+                return Err(ended_early());
             }
             if self.ahead.pop_front().is_none() {
                 return Ok(());
@@ -128,26 +143,25 @@ impl<'a> Encoder<'a> {
         Ok(())
     }
 
-    fn ended_early(&self) -> Error {
-        self.session.reject(Error::broken_protocol("an encoder ended early"))
-    }
-
     /// Stores what the encoder writes, until it wants a piece (`true`) or is done.
     fn store_until_pull(&mut self, checker: &mut Checker) -> Result<bool> {
-        loop {
-            let raw = match self.session.next_event()? {
+        self.session()?;
+        while let Some(session) = &mut self.session {
+            let raw = match session.next_event()? {
                 Event::Piece(raw) => raw,
                 Event::Pull => return Ok(true),
-                Event::Done => return Ok(false),
+                Event::Done => break,
             };
-            let checked = raw.note().and_then(|chunk: Chunk| checker.chunk(chunk, raw.data().len()).map(|()| chunk));
-            let chunk = match checked {
-                Ok(chunk) => chunk,
-                Err(error) => return Err(self.session.reject(error)),
-            };
+            let chunk: Chunk = raw.note()?;
+            checker.chunk(chunk, raw.data().len())?;
             // The checker has seen that the output exists.
             let spool = &mut self.spools[chunk.output as usize];
-            spool.write_all(raw.data()).map_err(|why| Error::io("store the output", why))?;
+            spool.write_all(raw.data()).map_err(|why| Error::from_io("store the output", why))?;
         }
+        Ok(false)
     }
+}
+
+fn ended_early() -> Error {
+    Error::broken_protocol("an encoder ended early")
 }

@@ -1,11 +1,11 @@
 //! The file that a job works on. The host stores and serves its bytes, and never looks at them.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::spool::Spool;
+use crate::spool::{Spool, Spooled};
 use crate::units::show_bytes;
 use crate::{Error, Input, Limit, Result};
 
@@ -22,6 +22,7 @@ pub struct Upload(Source);
 #[derive(Clone)]
 enum Source {
     Ready(Input),
+    Spooled(Spooled),
     File(Arc<File>),
     Path(PathBuf),
 }
@@ -32,25 +33,47 @@ impl Upload {
         Input::shared(bytes).into()
     }
 
-    /// Opens the file. A stream is read to its end here, so that a slow one holds no worker.
-    pub(crate) fn open(self, max_input: u64) -> Result<Input> {
-        let file = match self.0 {
-            Source::Ready(input) => return Ok(input),
-            Source::File(file) => Arc::try_unwrap(file).or_else(|shared| shared.try_clone()).map_err(unreadable)?,
+    /// Opens the file. A stream is read to its end here, into `spool`, so that a slow one holds no worker.
+    /// The upload must be kept for as long as the input is in use: it holds a share of the spool budget.
+    pub(crate) fn open(&mut self, spool: Spool, max_input: u64) -> Result<Input> {
+        let file = match &self.0 {
+            Source::Ready(input) => return Ok(input.clone()),
+            Source::Spooled(spooled) => return spooled.input().map_err(unreadable),
+            Source::File(file) => file.try_clone().map_err(unreadable)?,
             Source::Path(path) => {
-                File::open(&path).map_err(|why| Error::io(format_args!("open {}", path.display()), why))?
+                File::open(path).map_err(|why| Error::io(format_args!("open {}", path.display()), why))?
             }
         };
         let metadata = file.metadata().map_err(unreadable)?;
-        if metadata.is_file() && metadata.len() > 0 { Ok(file.into()) } else { spool(file, max_input) }
+        if metadata.is_file() && metadata.len() > 0 {
+            return Ok(file.into());
+        }
+        let spooled = read_to_end(file, spool, max_input)?;
+        *self = spooled.clone().into();
+        spooled.input().map_err(unreadable)
     }
 }
 
-pub(crate) fn spool(reader: impl Read, max_input: u64) -> Result<Input> {
-    let mut spool = Spool::default();
+pub(crate) fn read_to_end(reader: impl Read, mut spool: Spool, max_input: u64) -> Result<Spooled> {
     let mut reader = BufReader::with_capacity(STEP, reader.take(max_input.saturating_add(1)));
-    check_length(io::copy(&mut reader, &mut spool).map_err(unreadable)?, max_input)?;
-    Ok(spool.into_input())
+    let mut length = 0;
+    loop {
+        let bytes = match reader.fill_buf() {
+            Ok([]) => return Ok(spool.finish()),
+            Ok(bytes) => bytes,
+            Err(why) if why.kind() == io::ErrorKind::Interrupted => continue,
+            Err(why) => return Err(unreadable(why)),
+        };
+        let count = bytes.len();
+        length += count as u64;
+        check_length(length, max_input)?;
+        store(&mut spool, bytes)?;
+        reader.consume(count);
+    }
+}
+
+pub(crate) fn store(spool: &mut Spool, bytes: &[u8]) -> Result<()> {
+    spool.write_all(bytes).map_err(|why| Error::from_io("store the input", why))
 }
 
 pub(crate) fn check_length(length: u64, max_input: u64) -> Result<()> {
@@ -76,6 +99,12 @@ impl std::fmt::Debug for Upload {
 impl From<Input> for Upload {
     fn from(input: Input) -> Self {
         Self(Source::Ready(input))
+    }
+}
+
+impl From<Spooled> for Upload {
+    fn from(spooled: Spooled) -> Self {
+        Self(Source::Spooled(spooled))
     }
 }
 

@@ -1,30 +1,30 @@
-//! The broker, and a job's permit to run.
+//! The broker: one gate for all jobs, and one pool for each task.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
 
 use glovebox_protocol::control::Confinement;
-use glovebox_protocol::{Budget, Error, Limit, codec};
+use glovebox_protocol::{Budget, Error};
 use glovebox_worker::Task;
-use serde::Serialize;
 
+use crate::clock::Clock;
 use crate::gate::Gate;
-use crate::pool::{self, Pool};
-use crate::{Call, Cancel, Config, Finished, Input, Load, Session, lock, os};
-
-/// A timeout beyond this is as good as none, and would overflow the clock.
-const FOREVER: Duration = Duration::from_secs(1 << 32);
+use crate::pool::Pool;
+use crate::{Call, Cancel, Config, Finished, Input, Load, Permit, lock, os};
 
 /// Runs tasks in fresh, confined workers. Make one and clone it: clones share the pool.
 ///
 /// Its processes end when the last clone is dropped, or when the host dies.
 #[derive(Clone)]
-pub struct Broker(Arc<Shared>);
+pub struct Broker {
+    pub(crate) shared: Arc<Shared>,
+    client: Arc<str>,
+}
 
-struct Shared {
-    config: Arc<Config>,
-    gate: Gate,
+pub(crate) struct Shared {
+    pub config: Arc<Config>,
+    pub gate: Gate,
+    pub clock: Arc<Clock>,
     pools: Mutex<HashMap<String, Arc<Mutex<Pool>>>>,
 }
 
@@ -45,7 +45,16 @@ impl Broker {
     /// `sandbox` on any system but Linux with glibc.
     pub fn with_config(config: Config) -> Result<Self, Error> {
         os::check()?;
-        Ok(Self(Arc::new(Shared { gate: Gate::new(&config), config: Arc::new(config), pools: Mutex::default() })))
+        let gate = Gate::new(&config);
+        let shared = Shared { config: Arc::new(config), gate, clock: Clock::start(), pools: Mutex::default() };
+        Ok(Self { shared: Arc::new(shared), client: "".into() })
+    }
+
+    /// A clone whose jobs count as those of the client called `name`. Clients take turns, so that one
+    /// with many jobs does not keep the others waiting. Jobs with no name count as one client's.
+    #[must_use]
+    pub fn for_client(&self, name: &str) -> Self {
+        Self { shared: self.shared.clone(), client: name.into() }
     }
 
     /// Starts the fork servers of the named tasks now, side by side, so that a fault shows at
@@ -56,10 +65,13 @@ impl Broker {
     /// `sandbox` if the worker program is missing or wrong, or a required layer is.
     pub fn prepare(&self, tasks: &[&str]) -> Result<Confinement, Error> {
         let pools = tasks.iter().map(|task| self.pool(task)).collect::<Result<Vec<_>, _>>()?;
-        pools.iter().try_fold(Confinement::default(), |_, pool| {
-            let mut pool = lock(pool);
-            pool.confinement().inspect(|_| pool.refill())
-        })
+        let mut confinement = Confinement::default();
+        for pool in pools {
+            let mut pool = lock(&pool);
+            confinement = pool.confinement()?;
+            pool.refill();
+        }
+        Ok(confinement)
     }
 
     /// Runs `T` on `input` in a fresh worker, and waits for its reply.
@@ -74,7 +86,7 @@ impl Broker {
     /// Like [`run`](Self::run), for a job that needs resources, streamed output, its own budget or
     /// cancellation.
     pub fn call<T: Task>(&self, request: T::Request, input: impl Into<Input>) -> Call<'_, T> {
-        Call::new(self, self.0.config.budget, request, input.into())
+        Call::new(self, self.shared.config.budget, request, input.into())
     }
 
     /// Waits in the queue for a job that will drive up to `workers` workers at once, each within
@@ -85,22 +97,21 @@ impl Broker {
     /// `busy` if the queue is full, `cancelled`, or `limit` if the memory budget can never hold it.
     pub fn admit(&self, budget: Budget, workers: u32, cancel: &Cancel) -> Result<Permit, Error> {
         let memory = budget.max_memory.saturating_mul(workers.into());
-        self.0.gate.enter(memory, cancel)?;
-        let (started, allowed) = (Instant::now(), Mutex::new(budget.timeout));
-        Ok(Permit { broker: self.clone(), budget, cancel: cancel.clone(), memory, started, allowed })
+        let place = self.shared.gate.enter(&self.client, memory, cancel)?;
+        Ok(Permit::new(self.clone(), place, budget, cancel.clone()))
     }
 
     /// How many jobs run and wait right now.
     pub fn load(&self) -> Load {
-        self.0.gate.load()
+        self.shared.gate.load()
     }
 
-    fn pool(&self, task: &str) -> Result<Arc<Mutex<Pool>>, Error> {
-        let mut pools = lock(&self.0.pools);
+    pub(crate) fn pool(&self, task: &str) -> Result<Arc<Mutex<Pool>>, Error> {
+        let mut pools = lock(&self.shared.pools);
         if let Some(pool) = pools.get(task) {
             return Ok(pool.clone());
         }
-        let pool = Arc::new(Mutex::new(Pool::new(task, self.0.config.clone())?));
+        let pool = Arc::new(Mutex::new(Pool::new(task, self.shared.config.clone())?));
         pools.insert(task.to_owned(), pool.clone());
         Ok(pool)
     }
@@ -108,58 +119,6 @@ impl Broker {
 
 impl std::fmt::Debug for Broker {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Broker").field("config", &self.0.config).field("load", &self.load()).finish()
-    }
-}
-
-/// An admitted job. Its workers share its deadline and its [`Cancel`]; dropping it frees its place.
-pub struct Permit {
-    broker: Broker,
-    pub(crate) budget: Budget,
-    pub(crate) cancel: Cancel,
-    memory: u64,
-    started: Instant,
-    allowed: Mutex<Duration>,
-}
-
-impl Permit {
-    /// Gives a fresh worker of the named task its request and input.
-    ///
-    /// # Errors
-    ///
-    /// `limit` if the input is too large, `sandbox` if no worker can be confined.
-    pub fn start(&self, task: &str, request: &(impl Serialize + ?Sized), input: Input) -> Result<Session<'_>, Error> {
-        let (size, max) = (input.size()?, self.budget.max_input);
-        if size > max {
-            return Err(Error::over(Limit::Input, format_args!("the input is {size} bytes, over the limit of {max}")));
-        }
-        let caps = pool::caps(&self.budget, &self.broker.0.config.budget);
-        Session::start(self, self.broker.pool(task)?, caps, &codec::encode(request)?, (input, size))
-    }
-
-    /// Moves the deadline back, within the budget's `max_extension`.
-    pub fn extend(&self, by: Duration) {
-        let mut allowed = lock(&self.allowed);
-        *allowed = allowed.saturating_add(by).min(self.budget.timeout.saturating_add(self.budget.max_extension));
-    }
-
-    pub(crate) fn deadline(&self) -> Instant {
-        self.started + lock(&self.allowed).min(FOREVER)
-    }
-
-    /// Fails if the job has been cancelled or is out of time.
-    pub(crate) fn check(&self) -> Result<(), Error> {
-        self.cancel.check()?;
-        if Instant::now() < self.deadline() { Ok(()) } else { Err(self.out_of_time()) }
-    }
-
-    pub(crate) fn out_of_time(&self) -> Error {
-        Error::over(Limit::Time, format_args!("the job took longer than the limit of {:?}", *lock(&self.allowed)))
-    }
-}
-
-impl Drop for Permit {
-    fn drop(&mut self) {
-        self.broker.0.gate.leave(self.memory);
+        f.debug_struct("Broker").field("config", &self.shared.config).field("load", &self.load()).finish()
     }
 }

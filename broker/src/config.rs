@@ -42,7 +42,8 @@ impl Config {
         Self { worker_program: Some(path.into()), ..self }
     }
 
-    /// How many jobs run at once. By default, one for each core.
+    /// How many jobs run at once. By default, one for each core. One more may pass a client that has
+    /// several: see [`Broker::for_client`](crate::Broker::for_client).
     pub fn concurrency(self, jobs: usize) -> Self {
         Self { concurrency: Some(jobs.max(1)), ..self }
     }

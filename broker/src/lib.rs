@@ -11,9 +11,11 @@ mod broker;
 mod call;
 mod cancel;
 mod cgroup;
+mod clock;
 mod config;
 mod gate;
 mod input;
+mod permit;
 mod pool;
 mod program;
 mod server;
@@ -29,13 +31,14 @@ mod os;
 use std::fmt::Display;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use broker::{Broker, Permit};
+pub use broker::Broker;
 pub use call::Call;
 pub use cancel::Cancel;
 pub use config::Config;
 pub use gate::Load;
 use glovebox_protocol::{Error, ErrorKind};
 pub use input::{Input, Resources};
+pub use permit::Permit;
 pub use session::{Event, Piece, Session};
 pub use verdict::{Finished, Usage};
 

@@ -53,7 +53,7 @@ pub(crate) fn unusable(task: &str, why: impl Display) -> Error {
         concat!(
             "install the `glovebox` executable, version ",
             env!("CARGO_PKG_VERSION"),
-            ", on the PATH or name it in GLOVEBOX_WORKER; or turn on the library's `converters` feature and add \
+            " and from the same sources as this library, on the PATH or name it in GLOVEBOX_WORKER; or turn on the library's `converters` feature and add \
              `glovebox::worker_program!();` to this program"
         )
     } else {

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use glovebox_protocol::control::{Caps, Confinement, GREETING, MAX_PACKET, Report};
 use glovebox_protocol::{Error, Layer, codec};
 
+use crate::clock::countdown;
 use crate::os::{Process, Socket};
 use crate::program::{Program, unusable};
 use crate::{Config, cgroup, sandbox_error};
@@ -45,15 +46,17 @@ impl Starting {
             .map_err(|why| unusable(task, format_args!("cannot run {}: {why}", program.path.display())))?;
         let cgroup = cgroup::join(config.cgroup.as_deref(), process.id());
         // If this fails the program has already gone, which `finish` reports.
-        let _ = process.control.send([&[0], &[]], Instant::now());
+        let _ = process.control.send([&[0], &[]], &|| Duration::ZERO);
         Ok(Self { process, cgroup })
     }
 
     /// Waits for the handshake.
     pub fn finish(self, task: &str, program: &Program, config: &Config) -> Result<Server, Error> {
         let wrong = |how: &str| unusable(task, format_args!("{} {how}", program.path.display()));
-        let deadline = Instant::now() + START_TIME;
-        let greeting = self.process.control.receive_packet(deadline).unwrap_or_default();
+        // A spare can have been stopped while it waited.
+        self.process.wake();
+        let time_left = countdown(START_TIME);
+        let greeting = self.process.control.receive_packet(&time_left).unwrap_or_default();
         if greeting != GREETING.as_bytes() {
             self.process.kill();
             return Err(match str::from_utf8(&greeting) {
@@ -61,8 +64,8 @@ impl Starting {
                 _ => wrong("is not a glovebox worker program"),
             });
         }
-        let report = self.process.control.receive_packet(deadline).ok().and_then(|packet| codec::decode(&packet).ok());
-        let mut confinement = match report {
+        let report = self.process.control.receive_packet(&time_left).unwrap_or_default();
+        let mut confinement = match codec::decode(&report).ok() {
             Some(Report::Serving(confinement)) => confinement,
             Some(Report::UnknownTask) => return Err(wrong("has no such task")),
             Some(Report::Refused(why)) => return Err(sandbox_error(format_args!("cannot confine {task}: {why}"))),
@@ -98,6 +101,13 @@ impl Server {
         self.retired.store(true, Ordering::Relaxed);
     }
 
+    /// For a server that keeps a job waiting, most likely because it has been stopped. It is woken to
+    /// finish the jobs that it has, and another takes its place.
+    pub fn replace(&self) {
+        self.retire();
+        self.process.wake();
+    }
+
     pub fn is_retired(&self) -> bool {
         self.retired.load(Ordering::Relaxed)
     }
@@ -105,9 +115,9 @@ impl Server {
 
 impl Socket {
     /// The next packet from a fork server; empty once it has closed its end.
-    pub(crate) fn receive_packet(&self, deadline: Instant) -> std::io::Result<Vec<u8>> {
+    pub(crate) fn receive_packet(&self, time_left: &dyn Fn() -> Duration) -> std::io::Result<Vec<u8>> {
         let mut packet = vec![0; MAX_PACKET];
-        let len = self.receive(&mut packet, deadline)?;
+        let len = self.receive(&mut packet, time_left)?;
         packet.truncate(len);
         Ok(packet)
     }

@@ -1,15 +1,15 @@
-//! One conversation with one worker: the broker answers what it may ask, and counts what it sends.
+//! One conversation with one worker: the broker does what the monitor says, and nothing else.
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use glovebox_protocol::control::{Caps, Status};
-use glovebox_protocol::message::{FromWorker, MAX_READ, State, ToWorker};
-use glovebox_protocol::{Error, ErrorKind, Layer, Limit, codec};
+use glovebox_protocol::control::Caps;
+use glovebox_protocol::message::ToWorker;
+use glovebox_protocol::monitor::{self, Action, Monitor};
+use glovebox_protocol::{Error, ErrorKind, codec};
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::pool::Pool;
-use crate::server::missing_layer;
 use crate::sources::Sources;
 use crate::wire::Wire;
 use crate::{Finished, Input, Permit, Resources, Usage, lock, sandbox_error, verdict};
@@ -53,15 +53,16 @@ impl<'a> Piece<'a> {
     }
 }
 
-/// A running worker, for hosts that exchange streams with it. Dropping this kills the worker.
+/// A running worker, for hosts that exchange streams with it.
+///
+/// Dropping this kills the worker. Unless it has finished well or its task has given up, that also
+/// retires its fork server, so that a failed guess at the address layout is the last.
 pub struct Session<'a> {
     permit: &'a Permit,
     pool: Arc<Mutex<Pool>>,
+    monitor: Monitor,
     wire: Wire<'a>,
     sources: Sources<'a>,
-    messages: u64,
-    output: u64,
-    max_output: u64,
 }
 
 impl<'a> Session<'a> {
@@ -70,17 +71,40 @@ impl<'a> Session<'a> {
         pool: Arc<Mutex<Pool>>,
         caps: Caps,
         request: &[u8],
-        (input, input_len): (Input, u64),
+        input: Input,
+        input_len: u64,
     ) -> Result<Self, Error> {
+        let attempt = || {
+            let wire = Wire::new(permit, lock(&pool).take(caps)?);
+            let monitor = Monitor::new(&permit.budget, input_len);
+            let mut session = Self { permit, pool: pool.clone(), monitor, wire, sources: Sources::new(input.clone()) };
+            session.await_ready().map(|()| session)
+        };
         // A worker that died while it waited has seen nothing of this job, so another can take it.
-        let mut wire = ready_worker(permit, &pool, caps);
+        let mut session = attempt();
         for _ in 1..ATTEMPTS {
-            wire = wire.or_else(|_| permit.check().and_then(|()| ready_worker(permit, &pool, caps)));
+            if session.is_err() {
+                permit.check()?;
+                session = attempt();
+            }
         }
-        let wire = wire?;
-        wire.send(&ToWorker::Start { input_len }, &[], request)?;
-        let sources = Sources::new(input, input_len);
-        Ok(Self { permit, pool, wire, sources, messages: 0, output: 0, max_output: permit.budget.max_output })
+        let session = session?;
+        session.wire.send(&ToWorker::Start { input_len }, &[], request)?;
+        Ok(session)
+    }
+
+    /// Waits until the worker has confined itself, and sees that it is still alive.
+    fn await_ready(&mut self) -> Result<(), Error> {
+        self.wire.await_birth();
+        match self.drive(monitor::Event::Continue) {
+            Ok(Action::Start) if !self.wire.has_ended() => Ok(()),
+            Ok(_) => Err(sandbox_error("the worker was killed before its job")),
+            Err(error) if error.kind() == ErrorKind::Sandbox => Err(error),
+            Err(error) => {
+                self.permit.check()?;
+                Err(sandbox_error(format_args!("no worker could be started: {error}")))
+            }
+        }
     }
 
     /// Lets the worker ask for these resources.
@@ -90,7 +114,7 @@ impl<'a> Session<'a> {
 
     /// Replaces the budget's `max_output` for this worker.
     pub fn allow_output(&mut self, bytes: u64) {
-        self.max_output = bytes;
+        self.monitor.allow_output(bytes);
     }
 
     /// Serves the worker's reads until it does something that needs the host.
@@ -99,47 +123,12 @@ impl<'a> Session<'a> {
     ///
     /// The task's own failure, or whatever ended its worker.
     pub fn next_event(&mut self) -> Result<Event<'_>, Error> {
-        Ok(match self.serve().map_err(|error| self.reject(error))? {
-            FromWorker::Piece { note } => {
-                let (note, data) = self.wire.bulk.split_at_checked(note as usize).unwrap_or_default();
-                Event::Piece(Piece { note, data })
-            }
-            FromWorker::Pull => Event::Pull,
-            _ => Event::Done,
-        })
-    }
-
-    /// Returns the next `Piece`, `Pull` or `Done`.
-    fn serve(&mut self) -> Result<FromWorker, Error> {
-        loop {
-            let message = self.wire.receive()?;
-            self.count(&message)?;
-            match message {
-                FromWorker::Read { source, offset, len } => {
-                    let range = self.sources.read(source, offset, len.min(MAX_READ))?;
-                    self.wire.send(&ToWorker::Bytes, &[], range)?;
-                }
-                FromWorker::Open(name) => self.wire.send(&ToWorker::Opened(self.sources.open(name)?), &[], &[])?,
-                FromWorker::Failed(failure) => return Err(failure.into()),
-                FromWorker::Panicked(message) => return Err(verdict::of_panic(&message)),
-                FromWorker::Refused(refusal) => return Err(verdict::of_refusal(refusal, self.permit)),
-                event => return Ok(event),
-            }
-        }
-    }
-
-    fn count(&mut self, message: &FromWorker) -> Result<(), Error> {
-        self.messages += 1;
-        if let FromWorker::Piece { .. } = message {
-            self.output += self.wire.bulk.len() as u64;
-        }
-        let (max_messages, max_output) = (self.permit.budget.max_messages, self.max_output);
-        if self.messages > max_messages {
-            Err(Error::new(ErrorKind::Limit, format_args!("the worker sent more than {max_messages} messages")))
-        } else if self.output > max_output {
-            Err(Error::over(Limit::Output, format_args!("the output is over the limit of {max_output} bytes")))
-        } else {
-            Ok(())
+        let action = self.drive(monitor::Event::Continue)?;
+        match (action, self.monitor.piece()) {
+            (Action::TakePiece, Some((note, data))) => Ok(Event::Piece(Piece { note, data })),
+            (Action::Feed, _) => Ok(Event::Pull),
+            (Action::Replied, _) => Ok(Event::Done),
+            (action, _) => Err(unexpected(&action)),
         }
     }
 
@@ -162,70 +151,96 @@ impl<'a> Session<'a> {
         self.wire.send(&ToWorker::Drained, &[], &[])
     }
 
-    /// Passes on an error that the host found in this worker's output. A `violation` or `crash`
-    /// retires the worker's fork server, so that a failed guess at its address layout is the last.
-    pub fn reject(&self, error: Error) -> Error {
-        if matches!(error.kind(), ErrorKind::Violation | ErrorKind::Crash | ErrorKind::Sandbox) {
-            self.wire.worker.server.retire();
-        }
-        error
-    }
-
     /// After [`Event::Done`]: waits for the worker to exit cleanly, and returns its reply.
     ///
     /// # Errors
     ///
     /// `violation` if the reply is not an `R`, or whatever else ended the worker.
     pub fn finish<R: DeserializeOwned>(self) -> Result<Finished<R>, Error> {
-        self.conclude(false).map_err(|error| self.reject(error))
+        self.finish_checked(Ok)
+    }
+
+    /// Like [`finish`](Self::finish), with the host's own last check of what the worker said. If that
+    /// fails, the worker has lied, and its fork server is retired.
+    ///
+    /// # Errors
+    ///
+    /// Those of `finish`, and of `check`.
+    pub fn finish_checked<R: DeserializeOwned, T>(
+        mut self,
+        check: impl FnOnce(R) -> Result<T, Error>,
+    ) -> Result<Finished<T>, Error> {
+        let action = self.drive(monitor::Event::Finish)?;
+        let (Action::Release(exit), Some(reply)) = (&action, self.monitor.reply()) else {
+            return Err(unexpected(&action));
+        };
+        let layers = self.wire.server().confinement.layers;
+        let usage = Usage { cpu_time: exit.cpu_time, peak_memory: exit.peak_memory, layers };
+        match codec::decode(reply).and_then(check) {
+            Ok(reply) => Ok(Finished { reply, usage }),
+            Err(error) => {
+                self.monitor.step(monitor::Event::Abort(error.clone()));
+                Err(error)
+            }
+        }
     }
 
     /// [`finish`](Self::finish) for a job's only worker. Its channel closes just before its exit is
     /// reported, which leaves time to ask for a successor. Any sooner, and the report would wait for
     /// the fork. With several workers, the extra wake-ups cost more than this saves.
     pub(crate) fn finish_alone<R: DeserializeOwned>(self) -> Result<Finished<R>, Error> {
-        let has_more = self.wire.has_more(USUAL_EXIT);
-        if has_more == Some(false) {
+        if self.wire.closes_within(USUAL_EXIT) {
             lock(&self.pool).top_up();
         }
-        self.conclude(has_more == Some(true)).map_err(|error| self.reject(error))
+        self.finish()
     }
 
-    fn conclude<R: DeserializeOwned>(&self, went_on: bool) -> Result<Finished<R>, Error> {
-        if self.wire.state != State::Over {
-            return Err(Error::new(ErrorKind::Usage, "the session has no reply yet"));
+    /// Feeds the monitor and does as it says, up to an action that is the caller's to take.
+    fn drive(&mut self, mut event: monitor::Event) -> Result<Action, Error> {
+        loop {
+            let outcome = match self.monitor.step(event) {
+                Action::Receive => self.wire.receive(self.monitor.space()),
+                Action::SendBytes { source, offset, len } => self.send_bytes(source, offset, len),
+                Action::Open(name) => self.sources.open(name).map(monitor::Event::Opened),
+                Action::SendOpened(opened) => {
+                    self.wire.send(&ToWorker::Opened(opened), &[], &[]).map(|()| monitor::Event::Continue)
+                }
+                Action::AwaitExit => self.wire.await_exit(),
+                Action::Peek => Ok(self.wire.peek(self.monitor.space())),
+                Action::Fail(why) => {
+                    self.retire_if_due();
+                    return Err(verdict::explain(why, self.permit, self.wire.server()));
+                }
+                action @ (Action::Start | Action::TakePiece | Action::Feed | Action::Replied | Action::Release(_)) => {
+                    return Ok(action);
+                }
+            };
+            event = outcome.unwrap_or_else(monitor::Event::Abort);
         }
-        let (reply, exit) = (codec::decode(&self.wire.bulk)?, self.wire.exit()?);
-        if exit.status != Status::Exited(0) {
-            return Err(verdict::of_silence(exit, false, self.permit, &self.wire.worker));
+    }
+
+    fn send_bytes(&mut self, source: u32, offset: u64, len: usize) -> Result<monitor::Event, Error> {
+        let bytes = self.sources.read(source, offset, len)?;
+        self.wire.send(&ToWorker::Bytes, &[], bytes)?;
+        Ok(monitor::Event::Continue)
+    }
+
+    fn retire_if_due(&self) {
+        if self.monitor.must_retire() {
+            self.wire.server().retire();
         }
-        if went_on || self.wire.has_more(Duration::ZERO) == Some(true) {
-            return Err(Error::broken_protocol("it went on after its reply"));
-        }
-        let layers = self.wire.worker.server.confinement.layers;
-        Ok(Finished { reply, usage: Usage { cpu_time: exit.cpu_time, peak_memory: exit.peak_memory, layers } })
     }
 }
 
 impl Drop for Session<'_> {
     /// Refilling only at the end keeps the fork out of the job's way.
     fn drop(&mut self) {
+        self.retire_if_due();
         lock(&self.pool).refill();
     }
 }
 
-/// A worker that has confined itself and is still alive.
-fn ready_worker<'a>(permit: &'a Permit, pool: &Mutex<Pool>, caps: Caps) -> Result<Wire<'a>, Error> {
-    let mut wire = Wire::new(permit, lock(pool).take(caps)?);
-    let error = match wire.receive() {
-        Ok(FromWorker::Unconfined(why)) => missing_layer(Layer::Seccomp, &why),
-        Ok(_) if !wire.has_ended() => return Ok(wire),
-        Ok(_) => sandbox_error("the worker was killed before its job"),
-        Err(error) => {
-            permit.check()?;
-            sandbox_error(format_args!("no worker could be started: {error}"))
-        }
-    };
-    wire.worker.server.retire();
-    Err(error)
+/// The state table rules this out, but the trusted core does not panic.
+fn unexpected(action: &Action) -> Error {
+    Error::broken_protocol(format_args!("{action:?} came out of turn"))
 }

@@ -1,61 +1,60 @@
-//! The things that one worker may read, by the numbers that the broker gave them.
+//! The input and the resources that one worker reads, by the numbers that the monitor gave them.
 
 use std::collections::VecDeque;
 
-use glovebox_protocol::{Error, ErrorKind};
+use glovebox_protocol::Error;
 
 use crate::{Input, Resources};
 
 /// How many resources stay open. A worker that reads an older one has it opened again, so a job
 /// holds few descriptors however many fonts it asks for.
 const OPEN_RESOURCES: usize = 8;
-/// Most resources that one worker may ask for and get.
-const MAX_RESOURCES: usize = 16_384;
 
 pub(crate) struct Sources<'a> {
     pub granted: Option<&'a dyn Resources>,
-    /// Source 0, and its length.
-    input: (Input, u64),
-    /// The name and length of sources 1 and up.
-    resources: Vec<(String, u64)>,
-    recent: VecDeque<(u32, Input)>,
+    /// Source 0.
+    input: Input,
+    /// The names of sources 1 and up.
+    names: Vec<String>,
+    open: VecDeque<(u32, Input)>,
     scratch: Vec<u8>,
 }
 
 impl Sources<'_> {
-    pub fn new(input: Input, len: u64) -> Self {
-        Self { granted: None, input: (input, len), resources: Vec::new(), recent: VecDeque::new(), scratch: Vec::new() }
+    pub fn new(input: Input) -> Self {
+        Self { granted: None, input, names: Vec::new(), open: VecDeque::new(), scratch: Vec::new() }
     }
 
-    /// The number and length of the resource, if it is granted.
-    pub fn open(&mut self, name: String) -> Result<Option<(u32, u64)>, Error> {
-        if self.resources.len() >= MAX_RESOURCES {
-            return Err(Error::new(ErrorKind::Limit, format_args!("the worker opened over {MAX_RESOURCES} resources")));
-        }
-        let Some(resource) = self.granted.and_then(|granted| granted.open(&name)) else { return Ok(None) };
+    /// The length of the resource, if it is granted. It is then the next source.
+    pub fn open(&mut self, name: String) -> Result<Option<u64>, Error> {
+        let Some(resource) = self.find(&name) else { return Ok(None) };
         let len = resource.size()?;
-        self.resources.push((name, len));
-        let source = self.resources.len() as u32;
-        self.recent.truncate(OPEN_RESOURCES - 1);
-        self.recent.push_front((source, resource));
-        Ok(Some((source, len)))
+        self.names.push(name);
+        self.keep_open(self.names.len() as u32, resource);
+        Ok(Some(len))
     }
 
-    /// A range of a source, cut off at the length that the worker was told.
-    pub fn read(&mut self, source: u32, offset: u64, len: u32) -> Result<&[u8], Error> {
-        let (input, end) = match (source as usize).checked_sub(1) {
-            None => (&self.input.0, self.input.1),
-            Some(index) => {
-                let (name, end) = self.resources.get(index).ok_or_else(|| Error::broken_protocol("no such source"))?;
-                if !self.recent.iter().any(|(open, _)| *open == source) {
-                    self.recent.truncate(OPEN_RESOURCES - 1);
-                    let reopened = self.granted.and_then(|granted| granted.open(name));
-                    self.recent.push_front((source, reopened.unwrap_or_else(Input::empty)));
-                }
-                let Some((_, resource)) = self.recent.iter().find(|(open, _)| *open == source) else { return Ok(&[]) };
-                (resource, *end)
-            }
+    /// A range of a source. It is shorter if the source has shrunk or gone since it was opened.
+    pub fn read(&mut self, source: u32, offset: u64, len: usize) -> Result<&[u8], Error> {
+        let Some(index) = (source as usize).checked_sub(1) else {
+            return self.input.range(offset, len, &mut self.scratch);
         };
-        input.range(offset.min(end), end.saturating_sub(offset).min(len.into()) as usize, &mut self.scratch)
+        let is_open = self.open.iter().any(|(number, _)| *number == source);
+        if !is_open && let Some(resource) = self.names.get(index).and_then(|name| self.find(name)) {
+            self.keep_open(source, resource);
+        }
+        match self.open.iter().find(|(number, _)| *number == source) {
+            Some((_, resource)) => resource.range(offset, len, &mut self.scratch),
+            None => Ok(&[]),
+        }
+    }
+
+    fn find(&self, name: &str) -> Option<Input> {
+        self.granted?.open(name)
+    }
+
+    fn keep_open(&mut self, source: u32, resource: Input) {
+        self.open.truncate(OPEN_RESOURCES - 1);
+        self.open.push_front((source, resource));
     }
 }

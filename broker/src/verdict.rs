@@ -1,12 +1,13 @@
-//! How a worker's end becomes a result. What the kernel reports outranks what the worker says.
+//! How a job ended: its result, or the monitor's verdict put into words.
 
 use std::time::Duration;
 
-use glovebox_protocol::control::{Exit, Status};
+use glovebox_protocol::control::Status;
 use glovebox_protocol::message::Refusal;
+use glovebox_protocol::monitor::Verdict;
 use glovebox_protocol::{Error, ErrorKind, Layer, Layers, Limit, clip};
 
-use crate::server::Worker;
+use crate::server::{Server, missing_layer};
 use crate::{Permit, os, sandbox_error};
 
 /// The result of a job whose worker ended cleanly.
@@ -43,19 +44,18 @@ impl Usage {
     }
 }
 
-fn crash(what: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Crash, format_args!("the worker {what}"))
+pub(crate) fn explain(verdict: Verdict, permit: &Permit, server: &Server) -> Error {
+    match verdict {
+        Verdict::GaveUp(failure) => failure.into(),
+        Verdict::Stopped(error) => error,
+        Verdict::Unconfined(why) => missing_layer(Layer::Seccomp, &why),
+        Verdict::Panicked(message) => crash(format_args!("panicked: {}", clip(&message, 600))),
+        Verdict::Refused(refusal) => explain_refusal(refusal, permit),
+        Verdict::Died(status) => explain_death(status, permit, server),
+    }
 }
 
-pub(crate) fn server_died() -> Error {
-    sandbox_error("the worker's fork server was killed; try again")
-}
-
-pub(crate) fn of_panic(message: &str) -> Error {
-    crash(format_args!("panicked: {}", clip(message, 600)))
-}
-
-pub(crate) fn of_refusal(refusal: Refusal, permit: &Permit) -> Error {
+fn explain_refusal(refusal: Refusal, permit: &Permit) -> Error {
     match refusal {
         Refusal::Call(number) => {
             let call = glovebox_worker::describe_call(number);
@@ -69,21 +69,25 @@ pub(crate) fn of_refusal(refusal: Refusal, permit: &Permit) -> Error {
     }
 }
 
-/// For a worker that ended without a last word, or badly after it.
-pub(crate) fn of_silence(exit: Exit, within_frame: bool, permit: &Permit, worker: &Worker) -> Error {
-    match exit.status {
-        Status::Exited(_) if within_frame => Error::broken_protocol("it stopped in the middle of a message"),
-        Status::Exited(0) => Error::broken_protocol("it left without a reply"),
+fn explain_death(status: Status, permit: &Permit, server: &Server) -> Error {
+    match status {
         Status::Exited(code) => crash(format_args!("exited with code {code}")),
         Status::Filtered => Error::new(ErrorKind::Violation, "the worker was stopped for a forbidden system call"),
         Status::OutOfTime => permit.out_of_time(),
-        Status::Killed if worker.server.confinement.layers.contains(Layer::Cgroup) => {
-            Error::new(ErrorKind::Limit, "the worker was killed, most likely at its cgroup's memory.max")
+        Status::Killed => {
+            // A worker cannot send this signal, and its own memory limit ends it in another way.
+            let has_cgroup = server.confinement.layers.contains(Layer::Cgroup);
+            let cause = if has_cgroup { "at its cgroup's memory.max" } else { "because the machine ran out of memory" };
+            let why = format_args!("the worker was killed from outside, perhaps {cause}");
+            Error::new(ErrorKind::Interrupted, format_args!("{why}; try again"))
         }
-        Status::Killed => crash("was killed from outside, perhaps because the machine ran out of memory"),
         Status::Signalled(signal) => crash(format_args!("died of {}", os::signal_name(signal))),
         Status::NotForked(errno) => {
             sandbox_error(format_args!("cannot fork a worker: {}", std::io::Error::from_raw_os_error(errno)))
         }
     }
+}
+
+fn crash(what: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Crash, format_args!("the worker {what}"))
 }

@@ -1,23 +1,25 @@
-//! The single door for a worker's bytes: framed, capped, checked against the state table, and
-//! never waited for past the job's deadline.
+//! One worker's two sockets. What comes in on them becomes the monitor's events, and no wait lasts
+//! past the job's deadline.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use glovebox_protocol::control::Exit;
-use glovebox_protocol::frame::{self, Lengths, PREFIX};
-use glovebox_protocol::message::{FromWorker, State, ToWorker};
-use glovebox_protocol::{Error, codec};
+use glovebox_protocol::message::ToWorker;
+use glovebox_protocol::monitor::Event;
+use glovebox_protocol::{Error, codec, frame};
 
 use crate::cancel::Interrupt;
-use crate::server::{Sockets, Worker};
-use crate::{Permit, verdict};
+use crate::clock::countdown;
+use crate::os::Socket;
+use crate::server::{Server, Sockets, Worker};
+use crate::{Permit, sandbox_error};
 
+/// A fork server answers within milliseconds. One that takes this long has been stopped.
+const SERVER_STALL: Duration = Duration::from_secs(1);
+
+/// Dropping this kills the worker.
 pub(crate) struct Wire<'a> {
     permit: &'a Permit,
-    pub worker: Worker,
-    pub state: State,
-    /// The bulk of the last message. It is never longer than `frame::MAX_BULK`.
-    pub bulk: Vec<u8>,
+    worker: Worker,
 }
 
 impl Interrupt for Sockets {
@@ -30,35 +32,34 @@ impl Interrupt for Sockets {
 impl<'a> Wire<'a> {
     pub fn new(permit: &'a Permit, worker: Worker) -> Self {
         permit.cancel.watch(&worker.sockets);
-        Self { permit, worker, state: State::Confining, bulk: Vec::new() }
+        Self { permit, worker }
     }
 
-    /// The next message, if it is allowed now. Its bulk is read only after that check.
-    pub fn receive(&mut self) -> Result<FromWorker, Error> {
-        let mut prefix = [0; PREFIX];
-        self.fill(&mut prefix, false)?;
-        let lengths = Lengths::parse(prefix)?;
-        let mut message = vec![0; lengths.message];
-        self.fill(&mut message, true)?;
-        let message = codec::decode(&message)?;
-        let next = self.state.after(&message, lengths.bulk)?;
-        let mut bulk = std::mem::take(&mut self.bulk);
-        bulk.resize(lengths.bulk, 0);
-        self.fill(&mut bulk, true)?;
-        (self.state, self.bulk) = (next, bulk);
-        Ok(message)
+    pub fn server(&self) -> &Server {
+        &self.worker.server
     }
 
-    fn fill(&self, mut rest: &mut [u8], mut within_frame: bool) -> Result<(), Error> {
-        while !rest.is_empty() {
-            self.permit.check()?;
-            match self.worker.sockets.channel.receive(rest, self.permit.deadline()) {
-                Ok(got @ 1..) => rest = rest.get_mut(got..).unwrap_or_default(),
-                _ => return Err(verdict::of_silence(self.exit()?, within_frame, self.permit, &self.worker)),
-            }
-            within_frame = true;
+    /// Waits until the fork server has made the worker, and that has something to say.
+    pub fn await_birth(&self) {
+        self.await_server(&self.worker.sockets.channel);
+    }
+
+    /// Waits for some of the worker's bytes.
+    pub fn receive(&self, space: &mut [u8]) -> Result<Event, Error> {
+        self.permit.check()?;
+        match self.worker.sockets.channel.receive(space, &|| self.permit.time_left()) {
+            Ok(count @ 1..) => Ok(Event::Received(count)),
+            _ => self.permit.check().map(|()| Event::Closed),
         }
-        Ok(())
+    }
+
+    /// Takes bytes that have already come. The channel may never close, if the host has forked with
+    /// a copy of it.
+    pub fn peek(&self, space: &mut [u8]) -> Event {
+        match self.worker.sockets.channel.receive(space, &|| Duration::ZERO) {
+            Ok(count @ 1..) => Event::Received(count),
+            _ => Event::Closed,
+        }
     }
 
     /// Sends a message with `note` and `data` as its bulk. If the worker has gone, that is not yet
@@ -66,23 +67,41 @@ impl<'a> Wire<'a> {
     pub fn send(&self, message: &ToWorker, note: &[u8], data: &[u8]) -> Result<(), Error> {
         let mut head = frame::head(message, note.len() + data.len())?;
         head.extend_from_slice(note);
-        self.worker.sockets.channel.send([&head, data], self.permit.deadline()).or_else(|_| self.permit.check())
+        match self.worker.sockets.channel.send([&head, data], &|| self.permit.time_left()) {
+            Ok(()) => Ok(()),
+            Err(_) => self.permit.check(),
+        }
     }
 
     /// Waits for the worker's end.
-    pub fn exit(&self) -> Result<Exit, Error> {
-        let packet = self.worker.sockets.leash.receive_packet(self.permit.deadline()).unwrap_or_default();
+    pub fn await_exit(&self) -> Result<Event, Error> {
+        let leash = &self.worker.sockets.leash;
+        self.await_server(leash);
+        let packet = leash.receive_packet(&|| self.permit.time_left()).unwrap_or_default();
         self.permit.cancel.check()?;
-        codec::decode(&packet).or_else(|_| self.permit.check().and(Err(verdict::server_died())))
+        if let Ok(exit) = codec::decode(&packet) {
+            return Ok(Event::Exited(exit));
+        }
+        self.permit.check()?;
+        Err(sandbox_error("the worker's fork server was killed; try again"))
     }
 
     /// Whether the fork server has reported the worker's end, or has gone itself.
     pub fn has_ended(&self) -> bool {
-        self.worker.sockets.leash.receive_packet(Instant::now()).is_ok()
+        self.worker.sockets.leash.has_bytes(&|| Duration::ZERO).is_ok()
     }
 
-    /// Whether the worker has sent more, or has closed its channel. `None` if it does neither in time.
-    pub fn has_more(&self, patience: Duration) -> Option<bool> {
-        self.worker.sockets.channel.receive(&mut [0], Instant::now() + patience).ok().map(|got| got > 0)
+    /// Whether the worker's channel closes within `patience`, with nothing more on it.
+    pub fn closes_within(&self, patience: Duration) -> bool {
+        matches!(self.worker.sockets.channel.has_bytes(&countdown(patience)), Ok(false))
+    }
+
+    /// Waits for news on `socket` that depends on the fork server, and replaces one that stalls.
+    fn await_server(&self, socket: &Socket) {
+        let patience = SERVER_STALL.min(self.permit.time_left());
+        if socket.has_bytes(&countdown(patience)).is_err_and(|why| why.kind() == std::io::ErrorKind::TimedOut) {
+            self.server().replace();
+            self.permit.excuse(patience);
+        }
     }
 }

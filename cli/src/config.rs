@@ -1,14 +1,16 @@
-//! The settings of a long-running subcommand: flags, then `GLOVEBOX_*` variables, then a TOML file.
+//! Where settings come from: flags, then `GLOVEBOX_*` variables, then a TOML file.
 //!
 //! A variable and a key are named after their flag. The file's values become the flags' defaults,
-//! so that one parser reads all three.
+//! so that one parser reads all three. A long-running subcommand takes every flag in these ways. The
+//! others take only the limits and the sandbox's settings, so that one file can serve them all.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::builder::BoolishValueParser;
 use clap::{Arg, ArgAction, Command};
-use glovebox::{Error, Result};
+use glovebox::{Error, Glovebox, Result};
+use glovebox_service::Monitor;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::runtime::Runtime;
 
@@ -21,9 +23,9 @@ const OTHER_VARIABLES: [&str; 2] = ["GLOVEBOX_PASSWORD", "GLOVEBOX_WORKER"];
 #[derive(clap::Args)]
 #[command(about = None, long_about = None, next_help_heading = "Process")]
 pub struct Daemon {
-    /// A TOML file whose keys are named as these flags. Flags come first, then GLOVEBOX_* variables
-    #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
+    /// After SIGTERM, the time to finish what was accepted before it is cancelled
+    #[arg(long, value_name = "TIME", default_value = "25s", value_parser = glovebox::units::parse_duration)]
+    grace_time: Duration,
     /// The least severe lines to log, as JSON on stderr
     #[arg(long, value_name = "LEVEL", default_value = "info", value_parser = ["off", "error", "warn", "info", "debug", "trace"])]
     log_level: String,
@@ -41,17 +43,22 @@ impl Daemon {
         // A job holds a thread while it waits, and it is the broker's queue that must bound those.
         builder.max_blocking_threads(1 << 16).enable_all().build().map_err(|why| Error::io("start a runtime", why))
     }
+
+    /// Call this inside the runtime.
+    pub fn monitor(&self, glovebox: Glovebox) -> Result<Monitor> {
+        Monitor::with_grace_time(glovebox, self.grace_time)
+    }
 }
 
-/// Gives the subcommand that is called its variables and its file, if it has a [`Daemon`].
-pub fn apply(command: Command) -> Result<Command> {
-    let is_daemon = |subcommand: &Command| subcommand.get_arguments().any(|arg| arg.get_id() == "config");
+/// Gives the subcommand that is called its variables and its file.
+pub fn apply(mut command: Command) -> Result<Command> {
     let called = std::env::args_os().nth(1).and_then(|name| command.find_subcommand(name));
-    let Some(name) = called.filter(|called| is_daemon(called)).map(|called| called.get_name().to_owned()) else {
-        return Ok(command);
-    };
-    let command = command.mut_subcommands(|sub| if is_daemon(&sub) { sub.mut_args(with_variable) } else { sub });
-    check_variables(&command)?;
+    let Some(called) = called.filter(|called| has_flag(called, "config")) else { return Ok(command) };
+    let name = called.get_name().to_owned();
+    if is_daemon(called) {
+        command = command.mut_subcommands(|sub| if is_daemon(&sub) { sub.mut_args(with_variable) } else { sub });
+        check_variables(&command)?;
+    }
     let Some(called) = command.find_subcommand(&name) else { return Ok(command) };
 
     let Ok(matches) = called.clone().ignore_errors(true).try_get_matches_from(std::env::args_os().skip(1)) else {
@@ -59,8 +66,16 @@ pub fn apply(command: Command) -> Result<Command> {
     };
     let from_variable = || std::env::var_os("GLOVEBOX_CONFIG").map(PathBuf::from);
     let Some(path) = matches.get_one::<PathBuf>("config").cloned().or_else(from_variable) else { return Ok(command) };
-    let configured = with_file(called.clone(), &path)?;
+    let configured = with_file(called.clone(), &path, &command)?;
     Ok(command.mut_subcommand(name, |_| configured))
+}
+
+fn has_flag(subcommand: &Command, flag: &str) -> bool {
+    subcommand.get_arguments().any(|arg| arg.get_long() == Some(flag))
+}
+
+fn is_daemon(subcommand: &Command) -> bool {
+    has_flag(subcommand, "log-level")
 }
 
 fn with_variable(arg: Arg) -> Arg {
@@ -84,7 +99,7 @@ fn check_variables(command: &Command) -> Result<()> {
     Ok(())
 }
 
-fn with_file(mut command: Command, path: &Path) -> Result<Command> {
+fn with_file(mut command: Command, path: &Path, program: &Command) -> Result<Command> {
     let file = path.display();
     let text = std::fs::read_to_string(path).map_err(|why| usage(format_args!("cannot read {file}: {why}")))?;
     let table: toml::Table = text.parse().map_err(|why: toml::de::Error| {
@@ -94,9 +109,15 @@ fn with_file(mut command: Command, path: &Path) -> Result<Command> {
     })?;
     for (key, value) in table {
         let flag = key.replace('_', "-");
-        let arg = command.get_arguments().find(|arg| arg.get_long() == Some(&flag) && flag != "config");
-        let arg =
-            arg.ok_or_else(|| usage(format_args!("{file}: the key `{key}` is not a setting; --help lists them")))?;
+        let is_setting =
+            |arg: &&Arg| is_daemon(&command) || matches!(arg.get_help_heading(), Some("Limits" | "Sandbox"));
+        let arg = command.get_arguments().filter(is_setting).find(|arg| arg.get_long() == Some(&flag));
+        let is_a_daemons = program.get_subcommands().any(|other| is_daemon(other) && has_flag(other, &flag));
+        let arg = match arg {
+            Some(arg) if flag != "config" => arg,
+            None if is_a_daemons && !is_daemon(&command) => continue,
+            _ => return Err(usage(format_args!("{file}: the key `{key}` is not a setting; --help lists them"))),
+        };
         let mut values =
             texts(value).ok_or_else(|| usage(format_args!("{file}: `{key}` takes a value, not a table")))?;
         if !matches!(arg.get_action(), ArgAction::Append) {

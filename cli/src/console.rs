@@ -49,7 +49,7 @@ pub fn print(write: impl FnOnce(&mut BufWriter<Stdout>) -> Result<(), Error>) ->
 /// Prints `value` as one line of JSON.
 pub fn print_json(value: &impl Serialize) -> Result<(), Error> {
     print(|out| {
-        serde_json::to_writer(&mut *out, value).map_err(io::Error::from)?;
+        glovebox_service::json::to_writer(&mut *out, value)?;
         Ok(out.write_all(b"\n")?)
     })
 }

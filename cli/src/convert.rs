@@ -34,12 +34,12 @@ pub fn run(operation: Operation, Args { output, batch }: Args) -> Result<ExitCod
     }
     interrupt::watch()?;
     batch.run(&sources, |index, job, file| {
-        let naming = destination.naming(&sources[index]);
+        let naming = &destination.namings[index];
         let converted = match operation {
             Operation::Sanitize => job.sanitize(file, naming.options())?,
             _ => job.convert(file, naming.options())?,
         };
-        let paths = converted.outputs.iter().map(|output| destination.path(&naming, &converted, output));
+        let paths = converted.outputs.iter().map(|output| destination.path(naming, &converted, output));
         let paths: Vec<_> = paths.collect::<Result<_, _>>()?;
         match destination.kind {
             Kind::Stdout => console::print(|out| converted.output().write_to(out))?,

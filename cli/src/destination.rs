@@ -22,7 +22,8 @@ pub enum Kind {
 pub struct Destination<'a> {
     pub kind: Kind,
     path: &'a Path,
-    options: Options,
+    /// For each source: the names of its outputs, and the options that make them.
+    pub namings: Vec<Naming>,
     inputs: HashSet<FileId>,
 }
 
@@ -37,20 +38,17 @@ impl<'a> Destination<'a> {
             Kind::File
         };
         let options = if operation == Operation::Sanitize { options.format(Format::Pdf) } else { options };
-        let destination = Self { kind, path, options, inputs: sources.iter().filter_map(Source::id).collect() };
+        let names: Vec<_> = sources.iter().map(|source| source.name.as_path()).collect();
+        let namings = match kind {
+            Kind::Folder => Naming::for_batch(path, &names, &options),
+            Kind::File | Kind::Stdout => names.iter().map(|_| Naming::like(path.into(), &options)).collect(),
+        };
+        let destination = Self { kind, path, namings, inputs: sources.iter().filter_map(Source::id).collect() };
         match kind {
-            Kind::Folder => destination.check_folder(operation, sources)?,
-            Kind::File | Kind::Stdout => destination.check_single(operation, sources)?,
+            Kind::Folder => destination.check_folder(operation, &options, sources)?,
+            Kind::File | Kind::Stdout => destination.check_single(operation)?,
         }
         Ok(destination)
-    }
-
-    /// The names of `source`'s outputs, and the options that make them.
-    pub fn naming(&self, source: &Source) -> Naming {
-        match self.kind {
-            Kind::Folder => Naming::in_folder(self.path, &source.name, &self.options),
-            Kind::File | Kind::Stdout => Naming::like(self.path.into(), &self.options),
-        }
     }
 
     /// Where `output` goes.
@@ -66,13 +64,15 @@ impl<'a> Destination<'a> {
         if is_input && path.is_file() { Err(over_input(path)) } else { Ok(()) }
     }
 
-    fn check_single(&self, operation: Operation, sources: &[Source]) -> Result<(), Error> {
+    fn check_single(&self, operation: Operation) -> Result<(), Error> {
         let needs_folder = |what| Err(usage(format_args!("{what} need a folder: end -o with a slash, as in -o out/")));
-        let [source] = sources else { return needs_folder("several inputs") };
-        let naming = self.naming(source);
+        let [naming] = &self.namings[..] else { return needs_folder("several inputs") };
         let options = naming.options();
         if options.variants().count() > 1 {
             return needs_folder("several variants");
+        }
+        if options.is_auto_format() || options.variants().any(|(_, own)| own.is_auto_format()) {
+            return needs_folder("outputs whose format is left to the picture");
         }
         let Some(format) = options.variants().find_map(|(_, own)| own.output_format()).or(options.output_format())
         else {
@@ -89,13 +89,12 @@ impl<'a> Destination<'a> {
         self.spare_inputs(self.path)
     }
 
-    fn check_folder(&self, operation: Operation, sources: &[Source]) -> Result<(), Error> {
+    fn check_folder(&self, operation: Operation, options: &Options, sources: &[Source]) -> Result<(), Error> {
         let mut claims = Claims::default();
-        for source in sources {
-            let naming = self.naming(source);
+        for (source, naming) in sources.iter().zip(&self.namings) {
             naming.options().check(operation)?;
             naming.patterns().iter().try_for_each(|path| self.spare_inputs(path))?;
-            claims.add(&source.path, &naming)?;
+            claims.add(&source.path, naming)?;
         }
         for source in sources {
             let name = self.path.join(&source.name);
@@ -107,7 +106,7 @@ impl<'a> Destination<'a> {
             }
         }
         // Inputs inside the folder may have the names that pages will get.
-        let Some(folder) = self.options.get("pages").and_then(|_| self.path.canonicalize().ok()) else { return Ok(()) };
+        let Some(folder) = options.get("pages").and_then(|_| self.path.canonicalize().ok()) else { return Ok(()) };
         let mut inputs = sources.iter().filter_map(|source| source.path.canonicalize().ok());
         inputs.try_for_each(|input| {
             input.strip_prefix(&folder).map_or(Ok(()), |name| claims.spare(&self.path.join(name)))

@@ -11,6 +11,13 @@ use nix::sys::signal::{SigSet, Signal, raise};
 /// Each writer of files holds this shared; a signal takes it whole.
 static WRITING: RwLock<()> = RwLock::new(());
 
+/// Makes a write past `ulimit -f` fail with an error, where SIGXFSZ would kill the process. Call it
+/// before any other thread exists.
+pub fn survive_file_size_limit() {
+    // Blocking fails only for a signal that does not exist.
+    let _ = SigSet::from(Signal::SIGXFSZ).thread_block();
+}
+
 /// Routes the signals that end a program through a thread of their own. Call it before any other
 /// thread exists, since threads inherit the mask.
 pub fn watch() -> Result<(), Error> {

@@ -84,6 +84,7 @@ impl Command {
 }
 
 fn main() -> ExitCode {
+    interrupt::survive_file_size_limit();
     let command = match config::apply(Cli::command()) {
         Ok(command) => command,
         Err(error) => return console::fail(&error, wants_json()),

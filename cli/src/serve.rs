@@ -8,7 +8,7 @@ use std::time::Duration;
 use clap::value_parser;
 use glovebox::units::{parse_bytes, parse_duration};
 use glovebox::{Config, Error, Result};
-use glovebox_service::{Monitor, http};
+use glovebox_service::http;
 use tokio::net::{TcpListener, TcpSocket};
 
 use crate::{config::Daemon, settings::Settings, usage};
@@ -36,6 +36,9 @@ pub struct Args {
     /// An origin whose pages may call the service, or *
     #[arg(long, value_name = "ORIGIN", value_delimiter = ',')]
     cors_origin: Vec<String>,
+    /// On loopback with no token, a host name to answer for besides localhost, such as a proxy's; or *
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    allow_host: Vec<String>,
     #[command(flatten)]
     clients: Clients,
     #[command(flatten)]
@@ -58,9 +61,9 @@ struct Clients {
     /// Parts in a multipart upload [default: 32]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     max_parts: Option<u32>,
-    /// Bytes of all uploads held at once [default: 1GiB]
-    #[arg(long, value_name = "SIZE", value_parser = parse_bytes)]
-    spool_budget: Option<u64>,
+    /// Bytes of all uploads and unsent outputs held at once
+    #[arg(long, value_name = "SIZE", default_value = "1GiB", value_parser = parse_bytes)]
+    spool_budget: u64,
     /// Time to send a request's head, or to stay idle [default: 10s]
     #[arg(long, value_name = "TIME", value_parser = time)]
     header_timeout: Option<Duration>,
@@ -122,9 +125,9 @@ impl Args {
         let (mut http, given) = (http::Settings::default(), &self.clients);
         http.tokens = self.tokens()?;
         http.cors_origins = self.cors_origin.clone();
+        http.allowed_hosts = self.allow_host.clone();
         http.max_connections = given.max_connections.unwrap_or(http.max_connections);
         http.max_parts = given.max_parts.unwrap_or(http.max_parts);
-        http.spool_budget = given.spool_budget.unwrap_or(http.spool_budget);
         http.header_timeout = given.header_timeout.unwrap_or(http.header_timeout);
         http.body_timeout = given.body_timeout.unwrap_or(http.body_timeout);
         http.write_timeout = given.write_timeout.unwrap_or(http.write_timeout);
@@ -155,10 +158,11 @@ fn bind(address: SocketAddr) -> std::io::Result<TcpListener> {
 pub fn run(args: Args) -> Result<ExitCode> {
     let http = args.http()?;
     let runtime = args.daemon.start()?;
-    let glovebox = args.settings.builder(args.pool.config().queue(args.queue.into()))?.lazy(false).build()?;
+    let config = args.pool.config().queue(args.queue.into());
+    let glovebox = args.settings.builder(config)?.spool_budget(args.clients.spool_budget).build()?;
     runtime.block_on(async {
         let listener = bind(args.listen).map_err(|why| Error::io(format_args!("listen on {}", args.listen), why))?;
-        http::serve(listener, Monitor::new(glovebox)?, http).await
+        http::serve(listener, args.daemon.monitor(glovebox)?, http).await
     })?;
     Ok(ExitCode::SUCCESS)
 }

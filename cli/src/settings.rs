@@ -13,6 +13,9 @@ use crate::usage;
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
 pub struct Sandbox {
+    /// A TOML file whose keys are named as the flags. Flags come first, then GLOVEBOX_* variables
+    #[arg(long, env = "GLOVEBOX_CONFIG", value_name = "FILE", value_hint = ValueHint::FilePath, help_heading = "Sandbox")]
+    config: Option<PathBuf>,
     /// Refuse to work without these layers: namespaces, landlock, unprivileged, cgroup
     #[arg(long, env = "GLOVEBOX_REQUIRE", value_name = "LAYERS", value_delimiter = ',', help_heading = "Sandbox")]
     pub require: Vec<Layer>,

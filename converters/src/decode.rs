@@ -43,8 +43,9 @@ impl Task for Decode {
         if !matches!(facts.format, Format::Pdf | Format::Svg) {
             cx.check_size(facts.width, facts.height)?;
         }
-        let pages = select(&request, &facts)?;
-        let mut pipeline = Pipeline::new(cx.clone(), request, pages.len() as u32);
+        let mut pipeline = Pipeline::new(cx.clone(), request, facts.clone());
+        let pages = select(pipeline.request(), &facts, pipeline.animates())?;
+        pipeline.expect(pages.len() as u32);
         decoder.decode(&pages, &mut pipeline)?;
         let placeholders = pipeline.finish()?;
         Ok(Report { facts, warnings: cx.warnings(), removed: cx.removed(), placeholders })
@@ -52,10 +53,9 @@ impl Task for Decode {
 }
 
 /// The pages or frames to decode.
-fn select(request: &DecodeRequest, facts: &Facts) -> Result<Vec<u32>, Failure> {
+fn select(request: &DecodeRequest, facts: &Facts, animated: bool) -> Result<Vec<u32>, Failure> {
     let (count, unit) =
         if facts.frames > 1 && !request.whole_pages { (facts.frames, "frame") } else { (facts.pages, "page") };
-    let animated = facts.frames > 1 && request.targets.iter().any(|target| target.animate);
     let default = [PageRange { first: 1, last: (!animated).then_some(1) }];
     let mut ranges = Vec::new();
     for PageRange { first, last } in request.pages.as_deref().unwrap_or(&default) {

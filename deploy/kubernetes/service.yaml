@@ -39,7 +39,7 @@ spec:
       containers:
         - name: glovebox
           image: glovebox:0.1.0
-          args: [serve]
+          args: [serve, --grace-time=170s]
           env:
             - {name: GLOVEBOX_LISTEN, value: "0.0.0.0:8080"}
             - {name: GLOVEBOX_TOKEN_FILE, value: /etc/glovebox/tokens}

@@ -34,12 +34,13 @@ fn conversations() -> Seeds {
 
 fn transcripts() -> Seeds {
     let seed = |choice: u8| {
-        let (request, encodings) = glovebox_fuzz::job(choice, Format::ALL);
+        let request = glovebox_fuzz::job(choice, Format::ALL);
         let (mut pieces, mut chunks, points) = (Vec::new(), Vec::new(), [9.0, 7.0]);
         for (output, target) in (0..).zip(&request.targets) {
             let timing = target.animate.then_some(Timing { delay_ms: 10, plays: 0 });
             let frame = Frame {
                 output,
+                format: target.choices[0].encoding.format,
                 page: 1,
                 total: None,
                 width: 9,
@@ -51,7 +52,7 @@ fn transcripts() -> Seeds {
             };
             pieces.extend([(Piece::Frame(frame), 0), (Piece::Rows, 27), (Piece::Rows, 162)]);
         }
-        chunks.extend((0..encodings.len() as u32).map(|output| (Chunk { output, page: 1 }, 9)));
+        chunks.extend((0..request.targets.len() as u32).map(|output| (Chunk { output, page: 1 }, 9)));
         pieces.extend(request.words.then(|| (Piece::Words { page: 1, points, words: vec![Word::default()] }, 0)));
         let report = Report {
             facts: Facts::new(Format::Png, 9, 7),

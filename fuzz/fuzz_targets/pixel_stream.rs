@@ -7,8 +7,8 @@ use glovebox_protocol::media::{Checker, Format, Piece};
 use glovebox_protocol::{Error, codec};
 
 fn follow(choice: u8, (pieces, report, chunks): Transcript) -> Result<(), Error> {
-    let (request, encodings) = glovebox_fuzz::job(choice, Format::ALL);
-    let mut checker = Checker::new(&request, &encodings);
+    let request = glovebox_fuzz::job(choice, Format::ALL);
+    let mut checker = Checker::new(&request);
     let (mut frames, mut bytes_due) = (0, 0_usize);
     for (piece, data) in pieces {
         match checker.piece(piece, data as usize)? {
@@ -23,7 +23,7 @@ fn follow(choice: u8, (pieces, report, chunks): Transcript) -> Result<(), Error>
             Piece::Navigation(_) => {}
             Piece::Words { words, .. } => words.iter().for_each(|word| assert!(!word.text.contains(char::is_control))),
         }
-        assert!(frames <= request.opening.max_frames as usize * encodings.len());
+        assert!(frames <= request.opening.max_frames as usize * request.targets.len());
         assert!(checker.delivered() <= request.opening.max_frames);
     }
     checker.end()?;

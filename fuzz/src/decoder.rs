@@ -27,9 +27,9 @@ static CHANNEL: LazyLock<Mutex<(UnixStream, UnixStream)>> = LazyLock::new(|| {
 
 /// Decodes `file`. Its length picks the job, so that a seed stays a valid file.
 pub fn decode(file: &[u8], accept: &[Format]) {
-    let (request, encodings) = crate::job(file.len() as u8, accept);
+    let request = crate::job(file.len() as u8, accept);
     let (workers_end, brokers_end) = &*CHANNEL.lock().unwrap_or_else(PoisonError::into_inner);
-    let mut checker = Checker::new(&request, &encodings);
+    let mut checker = Checker::new(&request);
     let reply = thread::scope(|scope| {
         scope.spawn(|| serve(brokers_end, file, &mut checker).unwrap());
         let job = Job::unconfined(alias(workers_end).into(), file.len() as u64);

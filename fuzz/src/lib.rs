@@ -6,7 +6,7 @@ pub mod decoder;
 use std::collections::BTreeMap;
 
 use glovebox_protocol::media::{
-    Chunk, DecodeRequest, Encoding, Fit, Format, Gamut, Opening, PageRange, Piece, Report, Target,
+    Choice, Chunk, DecodeRequest, Encoding, Fit, Format, Gamut, Opening, PageRange, Piece, Report, Target,
 };
 use serde::{Deserialize, Serialize};
 
@@ -25,7 +25,7 @@ pub enum Shapes {
 pub type Transcript = (Vec<(Piece, u32)>, Report, Vec<(Chunk, u32)>);
 
 /// One of a few jobs, by the bits of `choice`, with small limits.
-pub fn job(choice: u8, accept: &[Format]) -> (DecodeRequest, Vec<Encoding>) {
+pub fn job(choice: u8, accept: &[Format]) -> DecodeRequest {
     let bit = |index: u8| choice >> index & 1 == 1;
     let encoding = |format| Encoding {
         format,
@@ -36,7 +36,7 @@ pub fn job(choice: u8, accept: &[Format]) -> (DecodeRequest, Vec<Encoding>) {
         max_bytes: None,
     };
     let (width, height) = (Some(9), Some(7));
-    let thumbnail = Target { width, height, opaque: true, coarse: true, ycc420: true, ..Target::default() };
+    let thumbnail = Target { width, height, ..Target::default() };
     let cover = Target { width, height, fit: Fit::Cover, quarter_turns: 1, ..Target::default() };
     let outputs = match choice % 4 {
         0 => vec![(Target { animate: true, ..Target::default() }, encoding(Format::Gif))],
@@ -44,8 +44,9 @@ pub fn job(choice: u8, accept: &[Format]) -> (DecodeRequest, Vec<Encoding>) {
         2 => vec![(cover, encoding(Format::Pdf)), (Target::default(), encoding(Format::Png))],
         _ => Vec::new(),
     };
-    let (targets, encodings): (Vec<_>, _) = outputs.into_iter().unzip();
-    let request = DecodeRequest {
+    let with_choice = |(target, encoding)| Target { choices: vec![Choice { encoding, weight: 1.0 }], ..target };
+    let targets: Vec<_> = outputs.into_iter().map(with_choice).collect();
+    DecodeRequest {
         documents: true,
         keep_links: true,
         opening: Opening {
@@ -54,6 +55,7 @@ pub fn job(choice: u8, accept: &[Format]) -> (DecodeRequest, Vec<Encoding>) {
             allow_partial: false,
             max_pixels: 1 << 18,
             max_frames: 4,
+            max_memory: 1 << 30,
         },
         pages: bit(2).then(|| vec![PageRange { first: 1, last: None }]),
         whole_pages: false,
@@ -61,8 +63,7 @@ pub fn job(choice: u8, accept: &[Format]) -> (DecodeRequest, Vec<Encoding>) {
         words: bit(3),
         placeholders: bit(4) && !targets.is_empty(),
         targets,
-    };
-    (request, encodings)
+    }
 }
 
 /// Asserts that a string from a worker can do nothing in a terminal or a log.

@@ -18,8 +18,10 @@ pub enum Limit {
     Memory,
     /// Bytes of output.
     Output,
-    /// A job's time.
+    /// The time for a job, or for one page of it.
     Time,
+    /// The time for all pages of a job together.
+    JobTime,
 }
 
 impl Limit {
@@ -32,6 +34,7 @@ impl Limit {
             Self::Memory => "--max-memory",
             Self::Output => "--max-output",
             Self::Time => "--timeout",
+            Self::JobTime => "--max-job-time",
         }
     }
 }
@@ -48,10 +51,17 @@ pub struct Budget {
     pub max_output: u64,
     /// Messages from the worker: a million.
     pub max_messages: u64,
-    /// Wall time, and CPU time too: 30 seconds.
+    /// Wall time: 30 seconds. The host can start it anew as a job delivers, up to `max_job_time`.
     pub timeout: Duration,
-    /// The most that the host may add to `timeout` as the job delivers: none.
-    pub max_extension: Duration,
+    /// Wall time and CPU time for the whole job. By default it is `timeout`.
+    pub max_job_time: Option<Duration>,
+}
+
+impl Budget {
+    /// The time after which the job ends, however much it delivers.
+    pub fn job_time(&self) -> Duration {
+        self.max_job_time.unwrap_or(self.timeout)
+    }
 }
 
 impl Default for Budget {
@@ -62,7 +72,7 @@ impl Default for Budget {
             max_output: 1 << 30,
             max_messages: 1_000_000,
             timeout: Duration::from_secs(30),
-            max_extension: Duration::ZERO,
+            max_job_time: None,
         }
     }
 }

@@ -13,8 +13,9 @@ use crate::{Layer, Layers};
 
 /// The first argument of a worker program that is to be a fork server. The task's name follows.
 pub const FORK_SERVER_FLAG: &str = "--glovebox-fork-server";
-/// Raw bytes, so that any two versions can tell that they differ.
-pub const GREETING: &str = concat!("glovebox ", env!("CARGO_PKG_VERSION"));
+/// Raw bytes, so that any two builds can tell that they differ.
+pub const GREETING: &str =
+    concat!("glovebox ", env!("CARGO_PKG_VERSION"), " (protocol ", env!("SOURCE_FINGERPRINT"), ")");
 /// Longest packet.
 pub const MAX_PACKET: usize = 4096;
 
@@ -64,7 +65,7 @@ pub struct Caps {
 }
 
 /// How a worker ended, from the kernel.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Exit {
     /// Its fate.
     pub status: Status,

@@ -37,6 +37,8 @@ pub enum ErrorKind {
     Busy,
     /// The caller withdrew the job.
     Cancelled,
+    /// Something outside killed the worker, such as the kernel when memory ran out; try again.
+    Interrupted,
 }
 
 impl ErrorKind {
@@ -53,12 +55,18 @@ impl ErrorKind {
             Self::Io => ("io", 6, 500),
             Self::Busy => ("busy", 6, 503),
             Self::Cancelled => ("cancelled", 130, 503),
+            Self::Interrupted => ("interrupted", 6, 503),
         }
     }
 
     /// The name used in JSON.
     pub fn name(self) -> &'static str {
         self.row().0
+    }
+
+    /// Whether the fault is the machine's and not the file's, so that the same job may yet succeed.
+    pub fn is_transient(self) -> bool {
+        matches!(self, Self::Sandbox | Self::Io | Self::Busy | Self::Cancelled | Self::Interrupted)
     }
 
     /// The command's exit code.
@@ -97,6 +105,11 @@ impl Error {
     /// A `violation` error for a worker that did `what` on its channel.
     pub fn broken_protocol(what: impl fmt::Display) -> Self {
         Self::new(ErrorKind::Violation, format_args!("the worker broke the protocol: {what}"))
+    }
+
+    /// For a failure to `action`: the error of ours that `cause` carries, or else an `io` error.
+    pub fn from_io(action: impl fmt::Display, cause: io::Error) -> Self {
+        cause.downcast().unwrap_or_else(|cause| Self::io(action, cause))
     }
 
     /// An `io` error that reads "cannot `action`: cause".

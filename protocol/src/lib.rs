@@ -14,9 +14,10 @@ pub mod frame;
 mod layer;
 pub mod media;
 pub mod message;
+pub mod monitor;
 mod text;
 
 pub use budget::{Budget, Limit};
 pub use error::{Error, ErrorKind, Failure};
 pub use layer::{Layer, Layers};
-pub use text::{clip, escape};
+pub use text::{clip, escape, steers};

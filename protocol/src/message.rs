@@ -29,7 +29,7 @@ pub enum ToWorker {
 }
 
 /// From a worker, and so hostile.
-#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FromWorker {
     /// Confinement is complete.
     Ready,

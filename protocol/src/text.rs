@@ -15,7 +15,7 @@ pub fn escape(text: &str) -> String {
 }
 
 /// Whether [`escape`] spells `c` out.
-pub(crate) fn steers(c: char) -> bool {
+pub fn steers(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

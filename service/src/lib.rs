@@ -6,6 +6,7 @@
 
 mod answer;
 pub mod http;
+pub mod json;
 pub mod log;
 mod metrics;
 mod monitor;

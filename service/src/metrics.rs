@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use glovebox::{ErrorKind, Layer, Layers, Load, Operation, Result};
+use glovebox::{ErrorKind, Glovebox, Layer, Layers, Operation, Result};
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::metrics::{counter::Counter, family::Family, gauge::Gauge};
 use prometheus_client::registry::{Metric, Registry};
@@ -18,6 +18,7 @@ pub(crate) struct Metrics {
     crashes: Counter,
     running: Gauge,
     queued: Gauge,
+    spooled: Gauge,
     layers: Family<Labels<1>, Gauge>,
 }
 
@@ -46,6 +47,7 @@ impl Metrics {
             crashes: add(r, "crashes", "Workers that panicked or died by a signal", Counter::default()),
             running: add(r, "jobs_running", "Jobs that have workers", Gauge::default()),
             queued: add(r, "queue_depth", "Jobs that wait for workers", Gauge::default()),
+            spooled: add(r, "spooled_bytes", "Bytes of uploads and of unsent outputs that are held", Gauge::default()),
             layers: add(r, "layer", "1 if the layer confines workers here, else 0", Family::default()),
         }
     }
@@ -63,7 +65,9 @@ impl Metrics {
     }
 
     /// Sets the gauges, just before they are read.
-    pub fn sample(&self, load: Load, layers: Layers) {
+    pub fn sample(&self, glovebox: &Glovebox, layers: Layers) {
+        let load = glovebox.load();
+        self.spooled.set(glovebox.spooled_bytes() as i64);
         self.running.set(load.running as i64);
         self.queued.set(load.queued as i64);
         for layer in Layer::ALL {
@@ -87,6 +91,9 @@ impl Tally<'_> {
         self.failure = result.as_ref().err().map(glovebox::Error::kind);
         if let Ok(answer) = result {
             self.input = answer.common().0.format.name();
+        }
+        if let (Ok(Answer::Files(converted)), "auto") = (result, self.output) {
+            self.output = converted.output().format.name();
         }
     }
 }

@@ -1,6 +1,7 @@
 //! What a long-running process shows its operator: metrics, health, and a clean stop.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
@@ -28,6 +29,7 @@ struct Inner {
     registry: Mutex<Registry>,
     trouble: Mutex<Option<String>>,
     stopping: CancellationToken,
+    cancelling: CancellationToken,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -35,23 +37,35 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Monitor {
-    /// Call this inside a runtime. From then on SIGTERM or SIGINT cancels
-    /// [`stopping`](Self::stopping), and a SIGINT after that ends the process at once.
+    /// A monitor with the usual grace time.
     pub fn new(glovebox: Glovebox) -> Result<Self> {
+        Self::with_grace_time(glovebox, Duration::from_secs(25))
+    }
+
+    /// Call this inside a runtime. From then on SIGTERM or SIGINT cancels [`stopping`](Self::stopping),
+    /// and `grace_time` later [`cancelling`](Self::cancelling). A further SIGINT ends the process at once.
+    pub fn with_grace_time(glovebox: Glovebox, grace_time: Duration) -> Result<Self> {
         let watch = |kind| signal(kind).map_err(|why| Error::io("watch for signals", why));
-        let (mut terminate, mut interrupt) = (watch(SignalKind::terminate())?, watch(SignalKind::interrupt())?);
+        let mut terminate = watch(SignalKind::terminate())?;
+        let mut interrupt = watch(SignalKind::interrupt())?;
         let stopping = CancellationToken::new();
-        let stop = stopping.clone();
+        let cancelling = CancellationToken::new();
+        let (stop, cancel) = (stopping.clone(), cancelling.clone());
         tokio::spawn(async move {
             tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
-            tracing::info!("stopping: finishing what was accepted");
+            tracing::info!("stopping: finishing what was accepted, for up to {grace_time:?}");
             stop.cancel();
-            interrupt.recv().await;
+            if tokio::time::timeout(grace_time, interrupt.recv()).await.is_err() {
+                tracing::warn!("the grace time is over: cancelling what is left");
+                cancel.cancel();
+                interrupt.recv().await;
+            }
             std::process::exit(ErrorKind::Cancelled.exit_code().into());
         });
         let mut registry = Registry::with_prefix("glovebox");
         let metrics = Metrics::new(&mut registry);
-        Ok(Self(Arc::new(Inner { glovebox, metrics, registry: registry.into(), trouble: None.into(), stopping })))
+        let inner = Inner { glovebox, metrics, registry: registry.into(), trouble: None.into(), stopping, cancelling };
+        Ok(Self(Arc::new(inner)))
     }
 
     /// The converter that runs the jobs.
@@ -62,6 +76,11 @@ impl Monitor {
     /// Cancelled once the process should take no more work.
     pub fn stopping(&self) -> &CancellationToken {
         &self.0.stopping
+    }
+
+    /// Cancelled once the grace time is over too. Every job then fails with `cancelled`.
+    pub fn cancelling(&self) -> &CancellationToken {
+        &self.0.cancelling
     }
 
     /// Adds a metric, as `glovebox_NAME`.
@@ -76,14 +95,28 @@ impl Monitor {
 
     /// Runs one job and counts it. Dropping the future kills the job.
     pub async fn run(&self, operation: Operation, upload: Upload, options: &Options) -> Result<Answer> {
+        self.run_for("", operation, upload, options).await
+    }
+
+    /// The same, in the turn of the client called `client`.
+    pub async fn run_for(
+        &self,
+        client: &str,
+        operation: Operation,
+        upload: Upload,
+        options: &Options,
+    ) -> Result<Answer> {
         let output = match operation {
             Operation::Convert if options.variants().next().is_some() => "variants",
-            Operation::Convert => options.output_format().map_or("none", Format::name),
+            Operation::Convert => options.output_format().map_or("auto", Format::name),
             Operation::Sanitize => Format::Pdf.name(),
             _ => "none",
         };
         let tally = self.0.metrics.begin(operation, output);
-        let result = Answer::to(self.glovebox(), operation, upload, options).await;
+        let glovebox = self.glovebox().for_client(client);
+        let result = self.cancelling().run_until_cancelled(Answer::to(&glovebox, operation, upload, options)).await;
+        let result =
+            result.unwrap_or_else(|| Err(Error::new(ErrorKind::Cancelled, "the process is stopping; try again")));
         tally.end(&result);
         result
     }
@@ -91,7 +124,8 @@ impl Monitor {
     /// Answers `/healthz`, `/readyz` and `/metrics`, also while stopping, until it is dropped.
     pub fn serve(&self, listener: TcpListener) -> impl Future<Output = ()> + Send + 'static {
         let routes = self.probes().merge(self.metrics_route());
-        http::listen(listener, http::finish(routes, None), http::Settings::default(), CancellationToken::new())
+        let never = CancellationToken::new();
+        http::listen(listener, http::finish(routes, None), http::Settings::default(), never.clone(), never)
     }
 
     pub(crate) fn probes(&self) -> Router {
@@ -130,7 +164,7 @@ async fn ready(State(monitor): State<Monitor>) -> Result<&'static str, Problem> 
 
 async fn metrics(State(monitor): State<Monitor>) -> Result<impl IntoResponse, Problem> {
     let layers = monitor.layers().await.unwrap_or_default();
-    monitor.0.metrics.sample(monitor.glovebox().load(), layers);
+    monitor.0.metrics.sample(monitor.glovebox(), layers);
     let mut text = String::new();
     prometheus_client::encoding::text::encode(&mut text, &lock(&monitor.0.registry))
         .map_err(|why| Error::io("write the metrics", why))?;

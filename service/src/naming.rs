@@ -18,18 +18,37 @@ impl Naming {
     /// Outputs named after `base`, whose extension gives the format if `options` do not.
     pub fn like(base: PathBuf, options: &Options) -> Self {
         let options = match (options.output_format(), format_of(&base)) {
-            (None, Some(format)) => options.clone().format(format),
+            (None, Some(format)) if !options.is_auto_format() => options.clone().format(format),
             _ => options.clone(),
         };
         Self { base, options }
     }
 
-    /// Outputs that mirror the input `name` in `folder`. With no format in `options`, a name that
-    /// says JPEG, WebP, GIF or AVIF keeps that format, and any other gets PNG.
+    /// Outputs that mirror the input `name` in `folder`. With no format in `options`, a name that says
+    /// JPEG, PNG, WebP, GIF or AVIF keeps that format, and for any other the picture decides.
     pub fn in_folder(folder: &Path, name: &Path, options: &Options) -> Self {
         let kept = format_of(name).filter(|format| format.can_write() && *format != Format::Pdf);
-        let format = options.output_format().or(kept).unwrap_or(Format::Png);
-        Self::like(with_ending(&folder.join(name), "", format.extension()), options)
+        let base = |format: Format| with_ending(&folder.join(name), "", format.extension());
+        match options.output_format().or(kept.filter(|_| !options.is_auto_format())) {
+            Some(format) => Self::like(base(format), options),
+            None => Self { base: base(Format::Jpeg), options: options.clone().auto_format() },
+        }
+    }
+
+    /// [`in_folder`](Self::in_folder) for each of a batch's inputs. One whose format is left to the picture
+    /// keeps its own extension if it could take another's name: `IMG_1.HEIC.jpg` beside `IMG_1.jpg`.
+    pub fn for_batch(folder: &Path, names: &[&Path], options: &Options) -> Vec<Self> {
+        let mut namings: Vec<_> = names.iter().map(|name| Self::in_folder(folder, name, options)).collect();
+        let mut takers = HashMap::<_, usize>::new();
+        for pattern in namings.iter().flat_map(Self::patterns) {
+            *takers.entry(pattern).or_default() += 1;
+        }
+        for (naming, name) in namings.iter_mut().zip(names) {
+            if naming.options.is_auto_format() && naming.patterns().iter().any(|pattern| takers[pattern] > 1) {
+                naming.base = folder.join(name).with_added_extension(Format::Jpeg.extension());
+            }
+        }
+        namings
     }
 
     /// The name of an output that has neither variant nor page number.
@@ -58,7 +77,7 @@ impl Naming {
         let spelt = self.base.extension().and_then(|extension| extension.to_str());
         match spelt.filter(|_| format_of(&self.base) == Some(format)) {
             Some(extension) => with_ending(&self.base, &suffix, extension),
-            None if suffix.is_empty() => self.base.clone(),
+            None if suffix.is_empty() && !self.options.is_auto_format() => self.base.clone(),
             None => with_ending(&self.base, &suffix, format.extension()),
         }
     }
@@ -69,14 +88,21 @@ impl Naming {
         if outputs.is_empty() {
             outputs.push((None, &self.options));
         }
-        let patterns = outputs.into_iter().filter_map(|(variant, own)| {
-            let format = own.output_format().or(self.options.output_format())?;
-            Some(self.path(variant, format, if self.is_numbered(format) { ANY_PAGE } else { "" }))
-        });
-        patterns.collect()
+        let mut patterns = Vec::new();
+        for (variant, own) in outputs {
+            let options = if own.get("format").is_some() { own } else { &self.options };
+            let formats =
+                if options.is_auto_format() { AUTO_FORMATS.into() } else { Vec::from_iter(options.output_format()) };
+            for format in formats {
+                patterns.push(self.path(variant, format, if self.is_numbered(format) { ANY_PAGE } else { "" }));
+            }
+        }
+        patterns
     }
 }
 
+/// What a picture can decide on.
+const AUTO_FORMATS: [Format; 3] = [Format::Jpeg, Format::Png, Format::Gif];
 /// Stands for a page number in a pattern.
 const ANY_PAGE: &str = "-<page>";
 

@@ -12,7 +12,8 @@ mod tests;
 use std::cell::Cell;
 use std::fs::File;
 use std::path::PathBuf;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, TryLockError};
+use std::time::Duration;
 
 use glovebox_broker::{Event, Input, Permit, Resources};
 use glovebox_protocol::media::{FONT_FILE, FontQuery, INDEX_FONTS};
@@ -29,7 +30,10 @@ const MAX_ENTRY_BYTES: u64 = 64 << 20;
 pub(crate) struct Fonts {
     folders: Vec<PathBuf>,
     files: OnceLock<Vec<PathBuf>>,
+    /// Held while a job reads font files, which can take seconds.
     index: Mutex<Index>,
+    /// The index, once it is whole.
+    faces: OnceLock<Vec<Face>>,
 }
 
 #[derive(Default)]
@@ -47,7 +51,7 @@ impl Fonts {
             return Err(Error::new(ErrorKind::Usage, message));
         }
         let folders = folders.unwrap_or_else(|| folders::SYSTEM.map(PathBuf::from).into());
-        Ok(Self { folders, files: OnceLock::new(), index: Mutex::default() })
+        Ok(Self { folders, files: OnceLock::new(), index: Mutex::default(), faces: OnceLock::new() })
     }
 
     /// What to grant a decoder that runs under `permit`.
@@ -61,6 +65,18 @@ impl Fonts {
 
     fn open(&self, number: u32) -> Option<Input> {
         File::open(self.files().get(number as usize)?).ok().map(Input::from)
+    }
+
+    /// Waits for the job that is reading fonts, but not past the end of the job that asks.
+    fn lock_index(&self, permit: &Permit) -> Option<MutexGuard<'_, Index>> {
+        loop {
+            match self.index.try_lock() {
+                Ok(index) => return Some(index),
+                Err(TryLockError::Poisoned(index)) => return Some(index.into_inner()),
+                Err(TryLockError::WouldBlock) => permit.check().ok()?,
+            }
+            std::thread::sleep(Duration::from_millis(2));
+        }
     }
 
     /// Reads the files that no earlier job got to.
@@ -83,6 +99,7 @@ impl Fonts {
             tracing::warn!(font = ?self.files().get(file as usize), %error, "a font cannot be read and is left out");
             index.next = file + 1;
         }
+        self.faces.get_or_init(|| std::mem::take(&mut index.faces));
     }
 }
 
@@ -138,14 +155,23 @@ pub(crate) struct Grant<'a> {
 
 impl Resources for Grant<'_> {
     fn open(&self, name: &str) -> Option<Input> {
-        let mut index = self.fonts.index.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(number) = file_number(name) {
-            return index.faces.iter().find(|face| face.file == number).and_then(|_| self.fonts.open(number));
+        if let Some(faces) = self.fonts.faces.get() {
+            return self.answer(faces, name);
         }
-        let query = FontQuery::from_resource(name)?;
+        let mut index = self.fonts.lock_index(self.permit)?;
         if !self.tried.replace(true) {
             self.fonts.complete(&mut index, self.permit);
         }
-        codec::encode(&matching::best(&index.faces, &query)?).ok().map(Input::from)
+        self.answer(self.fonts.faces.get().unwrap_or(&index.faces), name)
+    }
+}
+
+impl Grant<'_> {
+    fn answer(&self, faces: &[Face], name: &str) -> Option<Input> {
+        if let Some(number) = file_number(name) {
+            return faces.iter().find(|face| face.file == number).and_then(|_| self.fonts.open(number));
+        }
+        let query = FontQuery::from_resource(name)?;
+        codec::encode(&matching::best(faces, &query)?).ok().map(Input::from)
     }
 }

@@ -57,7 +57,8 @@ fn permit(max_memory: u64) -> Permit {
 fn has(grant: &Grant, family: &str) -> bool {
     let query = FontQuery { family: family.into(), ..FontQuery::default() };
     let answered = grant.open(&query.to_resource()).is_some();
-    let found: Option<FontMatch> = matching::best(&grant.fonts.index.lock().unwrap().faces, &query);
+    let index = grant.fonts.index.lock().unwrap();
+    let found: Option<FontMatch> = matching::best(grant.fonts.faces.get().unwrap_or(&index.faces), &query);
     answered && found.is_some_and(|found| found.likeness == Likeness::Same)
 }
 
@@ -91,4 +92,15 @@ fn a_decoder_reads_only_files_that_proved_to_be_fonts() {
 fn a_font_folder_that_is_not_there_is_a_usage_error() {
     let missing = TempDir::new().unwrap().path().join("fonts");
     assert_eq!(Fonts::new(Some(vec![missing])).err().map(|error| error.kind()), Some(ErrorKind::Usage));
+}
+
+#[test]
+fn job_waits_for_the_index_only_until_its_deadline() {
+    let (fonts, _folder) = fonts(&["Plain"]);
+    let mut budget = Budget::default();
+    budget.timeout = Duration::from_millis(100);
+    let permit = Broker::new().unwrap().admit(budget, 1, &Cancel::default()).unwrap();
+    let _another_job_indexes = fonts.index.lock().unwrap();
+    assert!(fonts.for_job(&permit).open(&format!("{FONT_FILE}0")).is_none());
+    assert!(permit.check().is_err());
 }

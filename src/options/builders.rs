@@ -15,6 +15,21 @@ impl Options {
         self.with("format", format)
     }
 
+    /// Leaves the format to the picture: GIF for an animation, PNG for alpha or a PDF page, else JPEG.
+    #[must_use]
+    pub fn auto_format(self) -> Self {
+        self.with("format", super::table::AUTO)
+    }
+
+    /// The formats that [`auto_format`](Self::auto_format) is to prefer, each with a weight, as in HTTP's
+    /// `Accept`. The heaviest that can hold the picture wins; on a tie WebP does, or else the picture decides.
+    /// Like a password, this is no part of the options' JSON.
+    #[must_use]
+    pub fn prefer(self, formats: impl IntoIterator<Item = (Format, f32)>) -> Self {
+        let in_thousandths = |(format, weight): (Format, f32)| (format, (weight * 1000.0).round() as u16);
+        Self { preferred: formats.into_iter().map(in_thousandths).collect(), ..self }
+    }
+
     /// The width of the box, in pixels.
     #[must_use]
     pub fn width(self, pixels: u32) -> Self {
@@ -195,6 +210,7 @@ impl Options {
         };
         let defaults = texts(&Limits::default());
         self.values.extend(texts(limits).into_iter().filter(|pair| !defaults.contains(pair)));
+        self.values.extend(limits.max_job_time.map(|time| ("max-job-time", time.as_secs_f64().to_string())));
         self
     }
 

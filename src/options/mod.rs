@@ -4,6 +4,7 @@
 //! Values are kept as text and read by the one table in [`table`], however they were given.
 
 mod builders;
+mod ignored;
 mod json;
 mod parse;
 mod plan;
@@ -12,7 +13,7 @@ mod table;
 use std::{collections::BTreeMap, fmt};
 
 pub use builders::Gravity;
-pub(crate) use plan::{PAGE_TIME, Plan};
+pub(crate) use plan::Plan;
 
 use crate::setting::{unknown, usage};
 use crate::{Format, Limits, Operation, Result, Setting};
@@ -41,6 +42,8 @@ pub struct Options {
     values: BTreeMap<&'static str, String>,
     variants: Vec<(String, Options)>,
     password: Option<String>,
+    /// For `format=auto`: formats and their weights, in thousandths.
+    preferred: Vec<(Format, u16)>,
 }
 
 impl Options {
@@ -92,6 +95,11 @@ impl Options {
     /// The output format, if one was set.
     pub fn output_format(&self) -> Option<Format> {
         self.values.get("format")?.parse().ok()
+    }
+
+    /// Whether the format is left to the picture.
+    pub fn is_auto_format(&self) -> bool {
+        self.values.get("format").is_some_and(|format| format.eq_ignore_ascii_case(table::AUTO))
     }
 
     /// Each variant's name and its own options.

@@ -33,9 +33,13 @@ fn choice(text: &str, words: &[&str], others: &[&str]) -> Result<usize> {
     find(words).or_else(|| find(others)).ok_or_else(|| usage(format_args!("expected one of {}", words.join(", "))))
 }
 
-pub(super) fn format(text: &str) -> Result<Format> {
-    let format = text.parse().ok().filter(|format: &Format| format.can_write());
-    format.ok_or_else(|| usage(format_args!("the formats that can be written are {}", FORMATS.join(", "))))
+/// `None` for `auto`.
+pub(super) fn format(text: &str) -> Result<Option<Format>> {
+    match text.parse::<Format>() {
+        Ok(format) if format.can_write() => Ok(Some(format)),
+        _ if text.eq_ignore_ascii_case(table::AUTO) => Ok(None),
+        _ => Err(usage(format_args!("the formats that can be written are {}", FORMATS.join(", ")))),
+    }
 }
 
 pub(super) fn fit(text: &str) -> Result<Fit> {

@@ -1,25 +1,19 @@
 //! Turns options and limits into what the two workers are asked to do.
 
-use std::time::Duration;
-
 use glovebox_protocol::Budget;
-use glovebox_protocol::media::{DecodeRequest, Encoding, Opening, Target};
+use glovebox_protocol::media::{Choice, DecodeRequest, Encoding, Opening, Target};
 
 use super::table::{self, Wishes};
 use super::{MAX_VARIANTS, Options, parse};
 use crate::setting::usage;
 use crate::{Fit, Format, Gamut, Limits, Operation, Result};
 
-/// What each further page that was asked for adds to the timeout, once it is delivered.
-pub(crate) const PAGE_TIME: Duration = Duration::from_secs(2);
 const DEFAULT_QUALITY: u8 = 80;
 
 /// A job whose options have been checked.
 pub(crate) struct Plan {
     pub request: DecodeRequest,
-    /// One for each of the request's targets.
-    pub encodings: Vec<Encoding>,
-    /// Likewise, or none if there are no variants.
+    /// One for each of the request's targets, or none if there are no variants.
     pub names: Vec<String>,
     pub budget: Budget,
 }
@@ -38,13 +32,15 @@ impl Plan {
         let (names, outputs) = match operation {
             Operation::Convert if options.variants.is_empty() => (Vec::new(), vec![wishes.clone()]),
             Operation::Convert => variants(options, &wishes)?,
-            Operation::Sanitize => (Vec::new(), vec![Wishes { format: Some(Format::Pdf), ..wishes.clone() }]),
+            Operation::Sanitize => (Vec::new(), vec![Wishes { format: Some(Some(Format::Pdf)), ..wishes.clone() }]),
             Operation::Inspect | Operation::Text => (Vec::new(), Vec::new()),
         };
-        let (targets, encodings): (_, Vec<_>) = outputs.iter().map(resolve).collect::<Result<_>>()?;
+        let targets = outputs.iter().map(|output| resolve(output, &options.preferred));
+        let targets = targets.collect::<Result<Vec<_>>>()?;
 
-        let is_pdf = |encoding: &Encoding| encoding.format == Format::Pdf;
-        let makes_documents = !outputs.is_empty() && encodings.iter().all(is_pdf) && !wishes.first_frame;
+        let is_document = |target: &Target| target.encodings().any(|encoding| encoding.format.writing().pages);
+        let documents = targets.iter().any(is_document);
+        let makes_documents = documents && targets.iter().all(is_document) && !wishes.first_frame;
         let whole_document = operation == Operation::Text || makes_documents;
         let request = DecodeRequest {
             opening: Opening {
@@ -53,25 +49,24 @@ impl Plan {
                 allow_partial: wishes.allow_partial,
                 max_pixels: limits.max_pixels,
                 max_frames: limits.max_frames,
+                max_memory: limits.max_memory,
             },
             whole_pages: whole_document && wishes.pages.is_none(),
             pages: wishes.pages.or_else(|| whole_document.then(|| vec![parse::ALL_PAGES])),
             dpi: wishes.dpi,
             targets,
-            words: operation == Operation::Text || encodings.iter().any(is_pdf) && !wishes.no_text,
-            documents: encodings.iter().any(is_pdf),
+            words: operation == Operation::Text || documents && !wishes.no_text,
+            documents,
             keep_links: wishes.keep_links,
             placeholders: wishes.placeholders,
         };
-        let mut budget = limits.budget();
-        budget.max_extension = PAGE_TIME * most_pages(&request).saturating_sub(1);
-        Ok(Self { request, encodings, names, budget })
+        Ok(Self { request, names, budget: limits.budget() })
     }
-}
 
-fn most_pages(request: &DecodeRequest) -> u32 {
-    let lengths = request.pages.iter().flatten().map(|range| range.last.unwrap_or(u32::MAX) - range.first + 1);
-    lengths.fold(0, u32::saturating_add).min(request.opening.max_frames)
+    /// The encoder's request.
+    pub fn encodings(&self) -> Vec<Vec<Encoding>> {
+        self.request.targets.iter().map(|target| target.encodings().copied().collect()).collect()
+    }
 }
 
 fn variants(options: &Options, base: &Wishes) -> Result<(Vec<String>, Vec<Wishes>)> {
@@ -89,37 +84,53 @@ fn variants(options: &Options, base: &Wishes) -> Result<(Vec<String>, Vec<Wishes
             parse::variant_row(option)?.apply(&mut wishes, &value)?;
         }
         // Inherited, it is meant for those variants that can honour it.
-        wishes.lossless &=
-            matches!(wishes.format, Some(Format::Webp | Format::Pdf)) || own.values.contains_key("lossless");
+        let can_be_lossless = wishes.format.flatten().is_none_or(|format| format.writing().lossless);
+        wishes.lossless &= can_be_lossless || own.values.contains_key("lossless");
         names.push(name.clone());
         outputs.push(wishes);
     }
     Ok((names, outputs))
 }
 
-fn resolve(wishes: &Wishes) -> Result<(Target, Encoding)> {
-    let formats = || table::FORMATS.join(", ");
-    let format = wishes.format.ok_or_else(|| usage(format_args!("`format` is needed: one of {}", formats())))?;
-    if wishes.lossless && !matches!(format, Format::Webp | Format::Png | Format::Pdf) {
-        return Err(usage(format_args!("`lossless` is for webp, png and pdf; {format} is not written that way")));
-    }
+fn resolve(wishes: &Wishes, preferred: &[(Format, u16)]) -> Result<Target> {
+    let formats = match wishes.format {
+        None => return Err(usage(format_args!("`format` is needed: one of {}", table::FORMATS.join(", ")))),
+        Some(Some(format)) if wishes.lossless && !format.writing().lossless => {
+            return Err(usage(format_args!("`lossless` is for webp, png and pdf; {format} is not written that way")));
+        }
+        Some(Some(format)) => vec![(format, 1)],
+        Some(None) => auto_formats(preferred, wishes.lossless),
+    };
+    let choice = |(format, weight): (Format, u16)| Choice {
+        encoding: Encoding {
+            format,
+            quality: wishes.quality.unwrap_or(DEFAULT_QUALITY),
+            lossless: wishes.lossless,
+            progressive: wishes.progressive,
+            gamut: if format.writing().wide_gamut { wishes.target.gamut } else { Gamut::Srgb },
+            max_bytes: wishes.max_bytes,
+        },
+        weight: weight.into(),
+    };
     let mut target = wishes.target.clone();
     if target.width.is_none() || target.height.is_none() {
         target.fit = Fit::Inside;
     }
-    if format == Format::Gif {
-        target.gamut = Gamut::Srgb;
+    target.animate = !wishes.first_frame && wishes.pages.is_none();
+    target.choices = formats.into_iter().map(choice).collect();
+    Ok(target)
+}
+
+/// The picture formats that are preferred, and behind them those that every client reads.
+fn auto_formats(preferred: &[(Format, u16)], lossless: bool) -> Vec<(Format, u16)> {
+    let mut formats = Vec::new();
+    for &format in Format::ALL {
+        let weight = preferred.iter().find(|(liked, _)| *liked == format).map_or(0, |(_, weight)| *weight);
+        let is_wanted = weight > 0 || matches!(format, Format::Jpeg | Format::Png | Format::Gif);
+        let is_picture = format.can_write() && !format.writing().pages;
+        if is_wanted && is_picture && (!lossless || format.writing().lossless) {
+            formats.push((format, weight));
+        }
     }
-    target.opaque = format == Format::Jpeg;
-    target.animate = matches!(format, Format::Gif | Format::Webp) && !wishes.first_frame && wishes.pages.is_none();
-    let encoding = Encoding {
-        format,
-        quality: wishes.quality.unwrap_or(DEFAULT_QUALITY),
-        lossless: wishes.lossless,
-        progressive: wishes.progressive,
-        gamut: target.gamut,
-        max_bytes: wishes.max_bytes,
-    };
-    (target.coarse, target.ycc420) = (encoding.is_coarse(), encoding.is_ycc420());
-    Ok((target, encoding))
+    formats
 }

@@ -10,7 +10,8 @@ use crate::{Format, Result, Setting};
 /// The options of one output, read but not yet weighed against each other.
 #[derive(Clone, Default)]
 pub(super) struct Wishes {
-    pub format: Option<Format>,
+    /// `Some(None)` leaves it to the picture.
+    pub format: Option<Option<Format>>,
     pub target: Target,
     pub quality: Option<u8>,
     pub lossless: bool,
@@ -66,7 +67,8 @@ pub(super) fn row(name: &str) -> Option<&'static Row> {
 const MAX_SIDE: u32 = 1_000_000;
 const MAX_DPI: f32 = 2400.0;
 const SIDE: SettingKind = Integer { min: 1, max: MAX_SIDE };
-pub(super) const FORMATS: &[&str] = &["jpeg", "png", "webp", "gif", "avif", "pdf"];
+pub(super) const FORMATS: &[&str] = &["jpeg", "png", "webp", "gif", "avif", "pdf", AUTO];
+pub(super) const AUTO: &str = "auto";
 pub(super) const FITS: &[&str] = &["inside", "cover", "contain", "fill"];
 pub(super) const GAMUTS: &[&str] = &["srgb", "p3"];
 /// Bit 0 of the index is horizontal, bit 1 vertical.
@@ -77,7 +79,7 @@ pub(super) const GRAVITIES: &[&str] =
 
 #[rustfmt::skip]
 pub(super) static TABLE: [Row; 23] = [
-    Row::new("format", "FORMAT", Choice(FORMATS), "The output format",
+    Row::new("format", "FORMAT", Choice(FORMATS), "The output format; auto leaves it to the picture",
         |w, v| parse::format(v).map(|format| w.format = Some(format))),
     Row::new("width", "N", SIDE, "The width of the box to fit, in pixels",
         |w, v| parse::within(v, 1, MAX_SIDE).map(|side| w.target.width = Some(side))),
@@ -113,7 +115,7 @@ pub(super) static TABLE: [Row; 23] = [
         |w, v| parse::switch(v).map(|on| w.first_frame = on)),
     Row::new("pages", "PAGES", Text, "The pages or frames to take: 2, 1,3-5, 4- or all [default: 1 for a picture, else all]",
         |w, v| parse::pages(v).map(|pages| w.pages = Some(pages))).shared().used_by(&[Convert, Words, Sanitize]),
-    Row::new("dpi", "N", Number { min: 1.0, max: MAX_DPI }, "Pixels per inch for a PDF page or an SVG given no size [default: 150 for PDF, 72 for SVG]",
+    Row::new("dpi", "N", Number { min: 1.0, max: MAX_DPI }, "Pixels per inch at which a PDF page or an SVG is drawn, and that the output states [default: 150 for PDF, 72 for SVG]",
         |w, v| parse::within(v, 1.0, MAX_DPI).map(|dpi| w.dpi = Some(dpi))).shared().used_by(&[Convert, Sanitize]),
     Row::new("no-text", "", Switch, "Leave the invisible text layer out of a PDF",
         |w, v| parse::switch(v).map(|on| w.no_text = on)).shared().used_by(&[Convert, Sanitize]),

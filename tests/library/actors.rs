@@ -17,6 +17,8 @@ pub enum Step {
     Spin(Duration),
     Pull,
     Fail,
+    /// Fails with the address of its own code, which tells one fork server from another.
+    TellLayout,
     Reply(Box<Report>),
 }
 
@@ -36,10 +38,14 @@ pub fn report() -> Report {
     Report { facts, warnings: Vec::new(), removed: Vec::new(), placeholders: None }
 }
 
+/// No output has this format. The decoder puts in its place the first that the output may have.
+const AS_ASKED: Format = Format::Svg;
+
 /// Four by two grey pixels.
 pub fn frame(output: u32, page: u32) -> Frame {
     Frame {
         output,
+        format: AS_ASKED,
         page,
         total: None,
         width: 4,
@@ -90,13 +96,18 @@ impl Task for Decoder {
         DECODE
     }
 
-    fn run(_: DecodeRequest, job: &Job) -> Result<Report, Failure> {
+    fn run(request: DecodeRequest, job: &Job) -> Result<Report, Failure> {
         let mut page = 0;
         for step in codec::decode::<Vec<Step>>(&job.input().into_vec()?)? {
             match step {
-                Step::Send(piece, bytes) => {
-                    if let Piece::Frame(frame) = &piece {
+                Step::Send(mut piece, bytes) => {
+                    if let Piece::Frame(frame) = &mut piece {
                         page = frame.page as u8;
+                        if let Some(target) =
+                            request.targets.get(frame.output as usize).filter(|_| frame.format == AS_ASKED)
+                        {
+                            frame.format = target.choices[0].encoding.format;
+                        }
                     }
                     job.emit(&piece, &vec![page; bytes])?;
                 }
@@ -106,6 +117,7 @@ impl Task for Decoder {
                 }
                 Step::Pull => drop(job.pull::<Piece>(&mut Vec::new())),
                 Step::Fail => return Err(Failure::corrupt("as scripted")),
+                Step::TellLayout => return Err(layout()),
                 Step::Reply(report) => return Ok(*report),
             }
         }
@@ -119,6 +131,11 @@ pub const WRONG_PAGE: u8 = 2;
 pub const SILENT: u8 = 3;
 pub const QUITS: u8 = 4;
 pub const PANICS_LAST: u8 = 5;
+pub const TELLS_LAYOUT: u8 = 7;
+
+fn layout() -> Failure {
+    Failure::corrupt(format_args!("{:p}", layout as fn() -> Failure))
+}
 /// It writes out the words and links that reach it.
 pub const TELLS: u8 = 6;
 
@@ -126,20 +143,20 @@ pub const TELLS: u8 = 6;
 pub struct Encoder;
 
 impl Task for Encoder {
-    type Request = Vec<Encoding>;
+    type Request = Vec<Vec<Encoding>>;
     type Reply = ();
 
     fn name() -> &'static str {
         ENCODE
     }
 
-    fn run(encodings: Vec<Encoding>, job: &Job) -> Result<(), Failure> {
-        let (mut data, mut file, fault) = (Vec::new(), Chunk { output: 0, page: 0 }, encodings[0].quality);
+    fn run(encodings: Vec<Vec<Encoding>>, job: &Job) -> Result<(), Failure> {
+        let (mut data, mut file, fault) = (Vec::new(), Chunk { output: 0, page: 0 }, encodings[0][0].quality);
         while let Some(piece) = job.pull(&mut data) {
             match (piece, fault) {
                 (_, QUITS) => break,
                 (Piece::Frame(frame), _) => {
-                    let continues = file.page > 0 && (frame.timing.is_some() || encodings[0].format == Format::Pdf);
+                    let continues = file.page > 0 && (frame.timing.is_some() || frame.format == Format::Pdf);
                     file = if continues { file } else { Chunk { output: frame.output, page: frame.page } };
                 }
                 (piece @ (Piece::Words { .. } | Piece::Navigation(_)), TELLS) => {
@@ -152,6 +169,6 @@ impl Task for Encoder {
             }
         }
         assert_ne!(fault, PANICS_LAST);
-        Ok(())
+        if fault == TELLS_LAYOUT { Err(layout()) } else { Ok(()) }
     }
 }

@@ -83,17 +83,56 @@ fn a_request_can_lower_a_limit_but_not_raise_it() {
 }
 
 #[test]
-fn only_further_pages_that_were_asked_for_and_delivered_add_time() {
-    let glovebox = Glovebox::builder().limits(Limits::default().timeout(Duration::from_secs(1))).build().unwrap();
-    let allowed = |options: &Options, frames: &[Frame]| {
-        let error = glovebox.convert(script(&[whole(frames), vec![FOREVER]].concat()), options).unwrap_err();
-        assert_eq!(error.limit(), Some(Limit::Time));
-        error.to_string()
+fn each_page_has_the_timeout_and_the_job_has_a_ceiling() {
+    let second = Duration::from_secs(1);
+    let convert = |limits: Limits, options: &Options, steps: Vec<Step>| {
+        let glovebox = Glovebox::builder().limits(limits.timeout(second * 2)).build().unwrap();
+        glovebox.convert(script(&steps), options).map(|converted| converted.outputs.len())
     };
+    let slowly = |frames: Vec<Frame>| {
+        frames.iter().flat_map(|frame| [vec![Step::Spin(second / 2)], whole(&[*frame])].concat()).collect()
+    };
+    let pages = |count| (1..=count).map(|page| frame(0, page)).collect::<Vec<_>>();
     let all = Options::new(Format::Png).pages("all");
-    assert!(allowed(&all, &[frame(0, 1)]).contains("limit of 1s"));
-    assert!(allowed(&all, &[frame(0, 1), frame(0, 2)]).contains("limit of 3s"));
-    assert!(allowed(&Options::new(Format::Gif), &[animated(1), animated(2)]).contains("limit of 1s"));
+    assert_eq!(convert(Limits::default(), &all, slowly(pages(6))), Ok(6));
+
+    // Quick pages save no time for a slow one.
+    let error =
+        convert(Limits::default(), &all, [whole(&pages(9)), vec![Step::Spin(second * 3)]].concat()).unwrap_err();
+    assert!(error.limit() == Some(Limit::Time) && error.message().contains("limit of 2s"), "{error}");
+    let error = convert(Limits::default().max_job_time(second * 3), &all, slowly(pages(7))).unwrap_err();
+    assert!(error.limit() == Some(Limit::JobTime) && error.message().contains("limit of 3s"), "{error}");
+    // The frames of an animation are not pages.
+    let error =
+        convert(Limits::default(), &Options::new(Format::Gif), slowly((1..=6).map(animated).collect())).unwrap_err();
+    assert_eq!(error.limit(), Some(Limit::Time));
+}
+
+#[test]
+fn the_ceiling_is_ten_timeouts_and_a_request_cannot_raise_it() {
+    let glovebox = Glovebox::builder().limits(Limits::default().timeout(Duration::from_millis(900))).build().unwrap();
+    let page = |page| [vec![Step::Spin(Duration::from_millis(50))], whole(&[frame(0, page)])].concat();
+    let options =
+        Options::new(Format::Png).pages("all").limits(&Limits::default().max_job_time(Duration::from_secs(99)));
+    let error = glovebox.convert(script(&(1..=200).flat_map(page).collect::<Vec<_>>()), &options).unwrap_err();
+    assert!(error.limit() == Some(Limit::JobTime) && error.message().contains("limit of 9s"), "{error}");
+}
+
+#[test]
+fn uploads_and_outputs_share_the_spool_budget_until_they_are_dropped() {
+    let glovebox = Glovebox::builder().spool_budget(10 << 20).build().unwrap();
+    let page = Frame { width: 2000, height: 3000, ..frame(0, 1) };
+    let convert = || glovebox.convert(script(&whole(&[page])), &Options::new(Format::Png));
+    let held = convert().unwrap();
+    assert_eq!(glovebox.spooled_bytes(), 6_000_000);
+    assert_eq!(convert().unwrap_err().kind(), ErrorKind::Busy);
+    assert_eq!(glovebox.spool(&vec![0; 5 << 20][..]).unwrap_err().kind(), ErrorKind::Busy);
+    drop(held);
+    let upload = glovebox.spool(&vec![0; 5 << 20][..]).unwrap();
+    assert_eq!(convert().unwrap_err().kind(), ErrorKind::Busy);
+    drop(upload);
+    convert().unwrap();
+    assert_eq!(glovebox.spooled_bytes(), 0);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! What a taken-over worker can say, and what the host makes of it.
 
-use glovebox::{ErrorKind, Format, Limits, Options, Placeholders, Warning, WarningKind};
+use glovebox::{ErrorKind, Format, Glovebox, Limits, Options, Placeholders, Warning, WarningKind};
 use glovebox_protocol::media::{Bookmark, Destination, Frame, Layout, Link, Navigation, Piece, Placement};
 
 use crate::actors::*;
@@ -9,13 +9,29 @@ fn png() -> Options {
     Options::new(Format::Png)
 }
 
-/// Each lie must be a violation for the reason given, and the next job must succeed.
+fn decoders_layout(glovebox: &Glovebox) -> String {
+    glovebox.convert(script(&[Step::TellLayout]), &png()).unwrap_err().to_string()
+}
+
+fn encoders_layout(glovebox: &Glovebox) -> String {
+    glovebox.convert(script(&whole(&[frame(0, 1)])), &png().quality(TELLS_LAYOUT)).unwrap_err().to_string()
+}
+
 fn refused(lies: Vec<(Options, Vec<Step>, &str)>) {
+    refused_of(decoders_layout, lies);
+}
+
+/// Each lie must be a violation for the reason given, it must retire the liar's address layout, and
+/// the next job must succeed.
+fn refused_of(liars_layout: fn(&Glovebox) -> String, lies: Vec<(Options, Vec<Step>, &str)>) {
     let glovebox = glovebox();
     for (options, steps, reason) in lies {
+        let layout = liars_layout(&glovebox);
+        assert_eq!(liars_layout(&glovebox), layout, "an ordinary failure retires nothing");
         let error = glovebox.convert(script(&steps), &options).expect_err(reason);
         assert_eq!(error.kind(), ErrorKind::Violation, "{error}");
         assert!(error.message().contains(reason), "expected `{reason}`: {error}");
+        assert_ne!(liars_layout(&glovebox), layout, "{error}");
         let honest = glovebox.convert(script(&whole(&[frame(0, 1)])), &png()).unwrap();
         assert_eq!(honest.output().to_vec().unwrap(), [1; 8]);
     }
@@ -57,6 +73,8 @@ fn a_frame_must_fit_the_request_and_the_limits() {
         (Options::new(Format::Jpeg), one(Frame { layout: Layout::Rgba, ..like }), "has alpha"),
         (png(), one(Frame { points: [f32::NAN, 1.0], ..like }), "no size"),
         (png(), one(animated(1)), "a still has timing"),
+        (png(), one(Frame { format: Format::Pdf, ..like }), "a format that was not asked for"),
+        (png(), one(Frame { dpi: Some(f32::NAN), ..like }), "resolution is out of range"),
     ]);
 }
 
@@ -171,13 +189,16 @@ fn an_encoder_gets_no_hidden_word_and_only_plain_titles() {
 #[test]
 fn an_encoder_must_write_each_file_and_no_other() {
     let page = || whole(&[frame(0, 1)]);
-    refused(vec![
-        (png().quality(WRONG_OUTPUT), page(), "not due"),
-        (png().quality(WRONG_PAGE), page(), "not due"),
-        (png().quality(SILENT), page(), "missing or too long"),
-        (png().max_bytes(7), page(), "missing or too long"),
-        (png().quality(QUITS), page(), "ended early"),
-    ]);
+    refused_of(
+        encoders_layout,
+        vec![
+            (png().quality(WRONG_OUTPUT), page(), "not due"),
+            (png().quality(WRONG_PAGE), page(), "not due"),
+            (png().quality(SILENT), page(), "missing or too long"),
+            (png().max_bytes(7), page(), "missing or too long"),
+            (png().quality(QUITS), page(), "ended early"),
+        ],
+    );
 }
 
 #[test]
@@ -194,8 +215,11 @@ fn a_reply_must_fit_the_request() {
 
 #[test]
 fn a_decoder_that_was_asked_for_facts_sends_no_pixels() {
-    let error = glovebox().inspect(script(&whole(&[frame(0, 1)])), &Options::default()).unwrap_err();
+    let glovebox = glovebox();
+    let layout = decoders_layout(&glovebox);
+    let error = glovebox.inspect(script(&whole(&[frame(0, 1)])), &Options::default()).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Violation);
+    assert_ne!(decoders_layout(&glovebox), layout);
 }
 
 #[test]

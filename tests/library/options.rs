@@ -12,6 +12,7 @@ fn every_option_has_a_builder_and_survives_json_and_pairs() {
     let options = Options::new(Format::Webp).contain(30, 20).enlarge(true).gravity(Gravity::NorthEast).rotate(-90);
     let options = options.flip(true, false).background([1, 2, 3, 4]).quality(70).lossless(true).gamut(Gamut::P3);
     let options = options.max_bytes(900).first_frame(true).pages("1,3-").dpi(96.5).no_text(true).placeholders(true);
+    let options = options.keep_links(true).allow_partial(true);
     let options = options.limits(&Limits::default().timeout(Duration::from_millis(1500))).variant("v", variant.clone());
     options.check(Operation::Convert).unwrap();
     for setting in Options::settings() {
@@ -71,4 +72,12 @@ fn sizes_and_times_take_units() {
     let times =
         ["30", "0.5", "500ms", "2m", "inf", "1d"].map(|text| parse_duration(text).ok().map(|time| time.as_millis()));
     assert_eq!(times, [Some(30_000), Some(500), Some(500), Some(120_000), None, None]);
+}
+
+#[test]
+fn an_option_of_another_operation_is_a_warning() {
+    let inspected =
+        crate::actors::glovebox().inspect(crate::actors::script(&[]), &Options::default().width(5)).unwrap();
+    let [warning] = &inspected.warnings[..] else { panic!("{:?}", inspected.warnings) };
+    assert_eq!(warning.message, "`width` had no effect: it is not an option of inspect");
 }

@@ -1,6 +1,6 @@
 //! On systems other than Linux with glibc the broker compiles, and refuses to start.
 
-use std::{fs::File, io, time::Instant};
+use std::{fs::File, io, time::Duration};
 
 use glovebox_protocol::Error;
 
@@ -31,11 +31,15 @@ impl Socket {
         unsupported()
     }
 
-    pub fn receive(&self, _: &mut [u8], _: Instant) -> io::Result<usize> {
+    pub fn receive(&self, _: &mut [u8], _: &dyn Fn() -> Duration) -> io::Result<usize> {
         unsupported()
     }
 
-    pub fn send(&self, _: [&[u8]; 2], _: Instant) -> io::Result<()> {
+    pub fn has_bytes(&self, _: &dyn Fn() -> Duration) -> io::Result<bool> {
+        unsupported()
+    }
+
+    pub fn send(&self, _: [&[u8]; 2], _: &dyn Fn() -> Duration) -> io::Result<()> {
         unsupported()
     }
 
@@ -60,4 +64,6 @@ impl Process {
     }
 
     pub fn kill(self) {}
+
+    pub fn wake(&self) {}
 }

@@ -5,16 +5,21 @@ use std::io::{self, IoSlice};
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::{fs::FileExt, process::CommandExt};
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::sync::Mutex;
+use std::time::Duration;
 
 use glovebox_protocol::{Error, control::FORK_SERVER_FLAG};
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-use nix::sys::signal::Signal;
+use nix::sys::signal::{Signal, kill};
 use nix::sys::socket::{self, AddressFamily, ControlMessage, MsgFlags, SockFlag, SockType, sockopt};
+use nix::unistd::Pid;
+
+use crate::clock::{TICK, countdown};
+use crate::lock;
 
 /// Never block, and never raise SIGPIPE in the host.
-const GENTLY: MsgFlags = MsgFlags::MSG_DONTWAIT.union(MsgFlags::MSG_NOSIGNAL);
+const NO_WAIT_NO_SIGNAL: MsgFlags = MsgFlags::MSG_DONTWAIT.union(MsgFlags::MSG_NOSIGNAL);
 /// Room for a whole read or strip, so that the sender need not wait. The kernel may grant less.
 const SEND_BUFFER: usize = 512 << 10;
 
@@ -50,17 +55,23 @@ impl Socket {
     }
 
     /// Reads some bytes; 0 is the end. With no room for them, the kernel drops any descriptors.
-    pub fn receive(&self, buffer: &mut [u8], deadline: Instant) -> io::Result<usize> {
-        self.retry(PollFlags::POLLIN, deadline, || socket::recv(self.0.as_raw_fd(), buffer, GENTLY))
+    pub fn receive(&self, buffer: &mut [u8], time_left: &dyn Fn() -> Duration) -> io::Result<usize> {
+        self.retry(PollFlags::POLLIN, time_left, || socket::recv(self.0.as_raw_fd(), buffer, NO_WAIT_NO_SIGNAL))
+    }
+
+    /// Waits until there are bytes (`true`) or the other end has closed, and reads nothing.
+    pub fn has_bytes(&self, time_left: &dyn Fn() -> Duration) -> io::Result<bool> {
+        let peek = || socket::recv(self.0.as_raw_fd(), &mut [0], NO_WAIT_NO_SIGNAL | MsgFlags::MSG_PEEK);
+        Ok(self.retry(PollFlags::POLLIN, time_left, peek)? > 0)
     }
 
     /// Writes all of both parts.
-    pub fn send(&self, parts: [&[u8]; 2], deadline: Instant) -> io::Result<()> {
+    pub fn send(&self, parts: [&[u8]; 2], time_left: &dyn Fn() -> Duration) -> io::Result<()> {
         let mut parts = parts.map(IoSlice::new);
         let mut rest = parts.as_mut_slice();
         while !rest.is_empty() {
-            let send = || socket::sendmsg::<()>(self.0.as_raw_fd(), rest, &[], GENTLY, None);
-            let sent = self.retry(PollFlags::POLLOUT, deadline, send)?;
+            let send = || socket::sendmsg::<()>(self.0.as_raw_fd(), rest, &[], NO_WAIT_NO_SIGNAL, None);
+            let sent = self.retry(PollFlags::POLLOUT, time_left, send)?;
             IoSlice::advance_slices(&mut rest, sent);
         }
         Ok(())
@@ -70,8 +81,8 @@ impl Socket {
     pub fn send_sockets(&self, packet: &[u8], sockets: [Self; 2]) -> io::Result<()> {
         let fds = sockets.each_ref().map(|socket| socket.0.as_raw_fd());
         let (packet, attached) = ([IoSlice::new(packet)], [ControlMessage::ScmRights(&fds)]);
-        let send = || socket::sendmsg::<()>(self.0.as_raw_fd(), &packet, &attached, GENTLY, None);
-        self.retry(PollFlags::POLLOUT, Instant::now() + Duration::from_secs(5), send).map(drop)
+        let send = || socket::sendmsg::<()>(self.0.as_raw_fd(), &packet, &attached, NO_WAIT_NO_SIGNAL, None);
+        self.retry(PollFlags::POLLOUT, &countdown(Duration::from_secs(5)), send).map(drop)
     }
 
     /// Ends both directions, which wakes any thread that waits on either end.
@@ -79,14 +90,23 @@ impl Socket {
         let _ = socket::shutdown(self.0.as_raw_fd(), socket::Shutdown::Both);
     }
 
-    fn retry<T>(&self, ready: PollFlags, deadline: Instant, mut call: impl FnMut() -> nix::Result<T>) -> io::Result<T> {
+    fn retry<T>(
+        &self,
+        ready: PollFlags,
+        time_left: &dyn Fn() -> Duration,
+        mut call: impl FnMut() -> nix::Result<T>,
+    ) -> io::Result<T> {
         loop {
             match call() {
                 Err(Errno::EAGAIN | Errno::EINTR) => {}
                 done => return Ok(done?),
             }
-            let left = deadline.checked_duration_since(Instant::now()).ok_or(io::ErrorKind::TimedOut)?;
-            let timeout = PollTimeout::try_from(left + Duration::from_millis(1)).unwrap_or(PollTimeout::MAX);
+            let left = time_left();
+            if left.is_zero() {
+                return Err(io::ErrorKind::TimedOut.into());
+            }
+            // Rounded up, or the last millisecond would be spent spinning.
+            let timeout = PollTimeout::try_from(left.min(TICK) + Duration::from_millis(1)).unwrap_or(PollTimeout::MAX);
             match poll(&mut [PollFd::new(self.0.as_fd(), ready)], timeout) {
                 Ok(_) | Err(Errno::EINTR) => {}
                 Err(why) => return Err(why.into()),
@@ -99,7 +119,7 @@ impl Socket {
 /// dies takes it along.
 pub struct Process {
     pub control: Socket,
-    child: Option<Child>,
+    child: Mutex<Option<Child>>,
 }
 
 impl Process {
@@ -114,29 +134,39 @@ impl Process {
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()?;
-        Ok(Self { control, child: Some(child) })
+        Ok(Self { control, child: Mutex::new(Some(child)) })
     }
 
     pub fn id(&self) -> u32 {
-        self.child.as_ref().map_or(0, Child::id)
+        lock(&self.child).as_ref().map_or(0, Child::id)
     }
 
     /// For a program that turned out not to be a fork server, and so may never end.
-    pub fn kill(mut self) {
+    pub fn kill(self) {
+        self.signal(Signal::SIGKILL);
+    }
+
+    /// Lets the process go on if it has been stopped.
+    pub fn wake(&self) {
+        self.signal(Signal::SIGCONT);
+    }
+
+    fn signal(&self, signal: Signal) {
         // Where SIGCHLD is ignored, the pid of a child that has ended may be somebody else's.
-        if let Some(child) = &mut self.child
+        if let Some(child) = &mut *lock(&self.child)
             && let Ok(None) = child.try_wait()
         {
-            let _ = child.kill();
+            let _ = kill(Pid::from_raw(child.id() as i32), signal);
         }
     }
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
+        self.wake();
         self.control.shut_down();
         // Tearing down namespaces takes a while, and no job should wait for it.
-        if let Some(mut child) = self.child.take() {
+        if let Some(mut child) = lock(&self.child).take() {
             let _ = std::thread::Builder::new().stack_size(64 << 10).spawn(move || child.wait());
         }
     }

@@ -225,7 +225,7 @@ fn workers_run_under_the_caps_of_a_delegated_cgroup() {
 
     set("memory.max", "24M");
     let error = act(&broker, Act::Allocate).unwrap_err();
-    assert!(error.kind() == ErrorKind::Limit && error.message().contains("memory.max"), "{error}");
+    assert!(error.kind() == ErrorKind::Interrupted && error.message().contains("memory.max"), "{error}");
     assert!(count("memory.events", "oom_kill ") > 0);
 
     set("cpu.max", "10000 100000");

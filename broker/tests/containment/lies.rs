@@ -32,11 +32,17 @@ fn reply_as<R: DeserializeOwned>(bytes: &[u8]) -> Result<R, Error> {
     reply_in_session(&says(framed(&FromWorker::Done, bytes)))
 }
 
-fn reply_in_session<R: DeserializeOwned>(act: &Act) -> Result<R, Error> {
-    let permit = broker().admit(budget(), 1, &Cancel::default())?;
-    let mut session = permit.start(Rogue::name(), act, Input::empty())?;
+/// A reply that is refused must retire the address layout, and no other may.
+fn reply_in_session<R: DeserializeOwned>(deed: &Act) -> Result<R, Error> {
+    let broker = broker();
+    let layout = act(&broker, Act::Behave)?;
+    let permit = broker.admit(budget(), 1, &Cancel::default())?;
+    let mut session = permit.start(Rogue::name(), deed, Input::empty())?;
     assert!(matches!(session.next_event()?, Event::Done));
-    session.finish().map(|finished| finished.reply)
+    let reply = session.finish().map(|finished| finished.reply);
+    drop(permit);
+    assert_eq!(act(&broker, Act::Behave)? != layout, reply.is_err());
+    reply
 }
 
 #[track_caller]

@@ -9,6 +9,7 @@ mod expect;
 mod hosts;
 mod leaks;
 mod lies;
+mod machine;
 mod pool;
 mod promises;
 mod rogue;

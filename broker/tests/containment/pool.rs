@@ -62,13 +62,78 @@ fn cancelling_ends_queued_and_running_jobs() {
 }
 
 #[test]
-fn deadline_moves_only_within_the_extension() {
-    let mut budget = hurried();
-    budget.max_extension = Duration::from_millis(100);
-    let permit = broker().admit(budget, 1, &Cancel::default()).unwrap();
-    permit.extend(Duration::from_secs(3600));
-    let error = permit.start(Rogue::name(), &Act::Hang, Input::empty()).and_then(|mut job| job.next_event().map(drop));
-    assert!(error.is_err_and(|error| error.limit() == Some(Limit::Time) && error.message().contains("800ms")));
+fn renewed_timeout_saves_nothing_up_and_stops_at_the_ceiling() {
+    let out_of_time = |max_job_time: u64, renewals: usize, pause: u64| {
+        let mut budget = hurried();
+        budget.max_job_time = Some(Duration::from_millis(max_job_time));
+        let permit = broker().admit(budget, 1, &Cancel::default()).unwrap();
+        for _ in 0..renewals {
+            thread::sleep(Duration::from_millis(pause));
+            permit.renew();
+        }
+        permit
+            .start(Rogue::name(), &Act::Hang, Input::empty())
+            .and_then(|mut job| job.next_event().map(drop))
+            .unwrap_err()
+    };
+    let error = out_of_time(3_600_000, 1000, 0);
+    assert!(error.limit() == Some(Limit::Time) && error.message().contains("700ms"), "{error}");
+    let error = out_of_time(800, 2, 100);
+    assert!(error.limit() == Some(Limit::JobTime) && error.message().contains("800ms"), "{error}");
+}
+
+#[test]
+fn cpu_limit_is_the_ceiling_on_the_job() {
+    in_own_process(|| {
+        let mut budget = budget();
+        budget.max_job_time = Some(Duration::from_secs(77));
+        let permit = Broker::with_config(config().warm(0)).unwrap().admit(budget, 1, &Cancel::default()).unwrap();
+        let _running = permit.start(Rogue::name(), &Act::Hang, Input::empty()).unwrap();
+        let limits = std::fs::read_to_string(format!("/proc/{}/limits", workers()[0])).unwrap();
+        let cpu = limits.lines().find_map(|line| line.strip_prefix("Max cpu time")).unwrap();
+        assert_eq!(cpu.split_whitespace().next(), Some("78"));
+    });
+}
+
+#[test]
+fn clients_take_turns() {
+    let broker = Broker::with_config(config().concurrency(1)).unwrap();
+    let running = broker.for_client("a").admit(budget(), 1, &Cancel::default()).unwrap();
+    let (sender, order) = std::sync::mpsc::channel();
+    let names = ["b", "b", "b", "c", "c", "c"];
+    thread::scope(|scope| {
+        let second = scope.spawn(|| broker.for_client("a").admit(budget(), 1, &Cancel::default()).map(drop));
+        eventually("the job queued", || broker.load().queued == 1);
+        let passing = broker.for_client("d").admit(budget(), 1, &Cancel::default()).unwrap();
+        for (index, name) in names.into_iter().enumerate() {
+            let (client, sender) = (broker.for_client(name), sender.clone());
+            scope.spawn(move || client.admit(budget(), 1, &Cancel::default()).map(|_permit| sender.send(name)));
+            eventually("the job queued", || broker.load().queued == index + 2);
+        }
+        assert_eq!(broker.load().running, 2, "only one job may pass");
+        drop((passing, running));
+        second.join().unwrap().unwrap();
+    });
+    assert_eq!(order.try_iter().take(4).collect::<String>(), "bcbc");
+}
+
+#[test]
+fn client_that_fills_the_queue_loses_a_place_to_another() {
+    let broker = Broker::with_config(config().concurrency(1).queue(3).memory_budget(MEMORY)).unwrap();
+    let admit = |name| broker.for_client(name).admit(budget(), 1, &Cancel::default()).map(drop);
+    let running = broker.for_client("greedy").admit(budget(), 1, &Cancel::default()).unwrap();
+    thread::scope(|scope| {
+        let [first, second, newest] = [1, 2, 3].map(|count| {
+            let job = scope.spawn(|| admit("greedy"));
+            eventually("the job queued", || broker.load().queued == count);
+            job
+        });
+        let modest = scope.spawn(|| admit("modest"));
+        assert_eq!(newest.join().unwrap().unwrap_err().kind(), ErrorKind::Busy);
+        assert_eq!(broker.load().running, 1, "no job may pass beyond the memory budget");
+        drop(running);
+        assert_eq!([first, second, modest].map(|job| job.join().unwrap()), [Ok(()), Ok(()), Ok(())]);
+    });
 }
 
 #[test]

@@ -126,15 +126,17 @@ pub fn act(broker: &Broker, act: Act) -> Result<u64, Error> {
     broker.run::<Rogue>(act, Input::empty()).map(|finished| finished.reply)
 }
 
-/// Checks that `misdeed` costs one error of this kind and wording, and that the next job succeeds.
+/// Checks that `misdeed` costs one error of this kind and wording, and that the next job succeeds:
+/// in another address layout, unless the task merely gave up.
 #[track_caller]
 pub fn costs_within(budget: Budget, misdeed: Act, kind: ErrorKind, wording: &str) -> Error {
     let broker = support::broker();
-    act(&broker, Act::Behave).unwrap();
+    let layout = act(&broker, Act::Behave).unwrap();
     let error = broker.call::<Rogue>(misdeed, Input::empty()).budget(budget).run().unwrap_err();
     assert_eq!(error.kind(), kind, "{error}");
     assert!(error.message().contains(wording), "{error}");
-    act(&broker, Act::Behave).unwrap();
+    let was_retired = act(&broker, Act::Behave).unwrap() != layout;
+    assert_eq!(was_retired, kind != ErrorKind::Corrupt, "{error}");
     error
 }
 

@@ -5,6 +5,8 @@ mod support;
 
 mod arguments;
 mod batches;
+mod choices;
+mod limits;
 mod outputs;
 mod pages;
 mod streams;

@@ -77,3 +77,40 @@ fn the_log_has_request_ids_and_never_a_password_or_a_token() {
     );
     assert!(!server.log_text().contains("s3cret") && !server.log_text().contains("test-user"));
 }
+
+#[test]
+fn with_no_token_a_web_page_cannot_use_the_service() {
+    let status = |server: &Server, host: &str, headers: &str| {
+        let request = format!("POST /v1/inspect HTTP/1.1\r\nHost: {host}\r\n{headers}Content-Length: 0\r\n\r\n");
+        server.connect().write(request).reply().status
+    };
+    // An empty upload that gets through is a 415.
+    let plain = Server::start(&[]);
+    for host in ["localhost:8080", "127.0.0.1:8080", "[::1]:8080", "app.localhost", "LOCALHOST."] {
+        assert_eq!(status(&plain, host, &format!("Origin: http://{host}\r\n")), 415, "{host}");
+    }
+    for host in ["rebound.example", "localhost.example:8080", "127.0.0.1.example"] {
+        assert_eq!(status(&plain, host, ""), 403, "{host}");
+    }
+    let foreign = "Origin: https://app.example\r\n";
+    for headers in [foreign, "Origin: null\r\n", "Origin: http://localhost:3000\r\n", "Sec-Fetch-Site: cross-site\r\n"]
+    {
+        assert_eq!(status(&plain, "localhost", headers), 403, "{headers}");
+    }
+
+    let configured = Server::start(&["--allow-host", "proxy.example", "--cors-origin", "https://app.example"]);
+    assert_eq!(status(&configured, "proxy.example:443", foreign), 415);
+    assert_eq!(status(&configured, "rebound.example", ""), 403);
+    assert_eq!(status(&configured, "localhost", "Origin: https://other.example\r\n"), 403);
+    let guarded = Server::start(&["--token", "t"]);
+    assert_eq!(status(&guarded, "any.example", &format!("{foreign}Authorization: Bearer t\r\n")), 415);
+}
+
+#[test]
+fn the_log_spells_out_what_could_steer_a_terminal() {
+    let server = Server::start(&[]);
+    let path = "/a\u{9b}2J\u{202e}";
+    assert_eq!(server.get(path).status, 404);
+    crate::server::eventually("the request is logged", || server.log().into_iter().find(|line| line["path"] == path));
+    assert!(server.log_text().is_ascii());
+}

@@ -15,7 +15,7 @@ fn an_upload_over_the_limit_is_a_413_however_it_is_sent() {
     too_large(server.post("/v1/inspect", &[FORM], &form(&[("name=\"file\"", &large[..100_001])])));
     too_large(server.post("/v1/inspect?max-input=1kB", &[], &photo()));
     too_large(server.post("/v1/inspect?max-input=1GB", &[], &large[..100_001]));
-    let head = "POST /v1/inspect HTTP/1.1\r\nHost: test\r\nTransfer-Encoding: chunked\r\n\r\n800000\r\n";
+    let head = "POST /v1/inspect HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\n800000\r\n";
     too_large(server.connect().write(head).write(&large).reply());
     server.await_metric("glovebox_spooled_bytes 0");
 }
@@ -57,7 +57,7 @@ fn a_connection_past_the_cap_waits_until_one_that_does_not_read_is_closed() {
     assert_eq!(waiting.0.read(&mut [0]).unwrap_err().kind(), ErrorKind::WouldBlock);
 
     // Far more in answers than the sockets' buffers hold.
-    idle.write("GET /openapi.json HTTP/1.1\r\nHost: test\r\n\r\n".repeat(1200));
+    idle.write("GET /openapi.json HTTP/1.1\r\nHost: localhost\r\n\r\n".repeat(1200));
     waiting.0.get_ref().set_read_timeout(Some(Duration::from_secs(60))).unwrap();
     waiting.reply().ok("text/plain");
 }

@@ -10,7 +10,20 @@ pub struct Client(pub BufReader<TcpStream>);
 
 impl Client {
     pub fn connect(address: SocketAddr) -> Self {
-        let stream = TcpStream::connect(address).unwrap();
+        Self::over(TcpStream::connect(address).unwrap())
+    }
+
+    /// Connects from another loopback address, as another client.
+    pub fn connect_from(own: [u8; 4], address: SocketAddr) -> Self {
+        let socket = tokio::net::TcpSocket::new_v4().unwrap();
+        socket.bind((own, 0).into()).unwrap();
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build().unwrap();
+        let stream = runtime.block_on(async { socket.connect(address).await?.into_std() }).unwrap();
+        stream.set_nonblocking(false).unwrap();
+        Self::over(stream)
+    }
+
+    fn over(stream: TcpStream) -> Self {
         stream.set_nodelay(true).unwrap();
         stream.set_read_timeout(Some(Duration::from_secs(120))).unwrap();
         Self(BufReader::new(stream))
@@ -24,7 +37,7 @@ impl Client {
     /// Sends a request's head: `line` is like `GET /`.
     pub fn head(&mut self, line: &str, headers: &[&str], length: usize) -> &mut Self {
         let headers: String = headers.iter().map(|header| format!("{header}\r\n")).collect();
-        self.write(format!("{line} HTTP/1.1\r\nHost: test\r\nContent-Length: {length}\r\n{headers}\r\n"))
+        self.write(format!("{line} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n{headers}\r\n"))
     }
 
     pub fn send(&mut self, line: &str, headers: &[&str], body: &[u8]) -> &mut Self {

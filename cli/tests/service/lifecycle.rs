@@ -5,7 +5,7 @@ use std::path::Path;
 
 use nix::sys::signal::Signal;
 
-use crate::server::{Server, eventually, photo, signal};
+use crate::server::{SLOW, Server, eventually, photo, signal, slow};
 
 const CONVERT: &str = "POST /v1/convert?format=png";
 
@@ -43,6 +43,66 @@ fn a_client_that_leaves_cancels_its_job() {
     );
     eventually("a worker is killed", || workers.iter().find(|pid| !Path::new(&format!("/proc/{pid}")).exists()));
     assert!(server.log().iter().any(|line| line["status"] == 499));
+}
+
+#[test]
+fn a_client_that_sends_more_and_then_leaves_cancels_its_job() {
+    let server = Server::start(&["--jobs", "1", "--timeout", "1h"]);
+    let next_request = |length| format!("{CONVERT} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n");
+    // The last is more than the sockets' buffers hold, so the end of the stream has to wait behind it.
+    for more in ["\r\n".to_owned(), next_request(0), next_request(32 << 20) + &"x".repeat(32 << 20)] {
+        let mut client = server.connect();
+        client.send(SLOW, &[], &slow());
+        server.await_metric("glovebox_jobs_running 1");
+        client.write(more);
+        drop(client);
+        server.await_metric("glovebox_jobs_running 0");
+    }
+    server.await_metric(
+        r#"glovebox_jobs_total{operation="convert",format="unknown",output="png",outcome="cancelled"} 3"#,
+    );
+}
+
+#[test]
+fn requests_that_come_while_a_job_runs_are_answered_in_turn() {
+    let server = Server::start(&["--jobs", "1"]);
+    let workers = server.freeze_workers();
+    let mut client = server.connect();
+    client.send(CONVERT, &[], &photo()).write("\r\n");
+    server.await_metric("glovebox_jobs_running 1");
+    client.send("POST /v1/inspect", &[], &photo()).send("POST /v1/convert?format=gif", &[], &photo());
+    signal(&workers, Signal::SIGCONT);
+    for media_type in ["image/png", "application/json", "image/gif"] {
+        client.reply().ok(media_type);
+    }
+}
+
+#[test]
+fn a_worker_that_is_killed_from_outside_is_a_503() {
+    let server = Server::start(&["--jobs", "1", "--timeout", "1h"]);
+    let workers = server.freeze_workers();
+    signal(&workers, Signal::SIGCONT);
+    let mut client = server.connect();
+    client.send(SLOW, &[], &slow());
+    let is_at_work = |pid: &&nix::unistd::Pid| {
+        let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap();
+        stat.split(' ').nth(13).unwrap().parse::<u32>().unwrap() > 5
+    };
+    signal(&[*eventually("a worker has the job", || workers.iter().find(is_at_work))], Signal::SIGKILL);
+    client.reply().problem(503, "interrupted", "killed from outside");
+    server.await_metric("glovebox_crashes_total 0");
+}
+
+#[test]
+fn after_the_grace_time_sigterm_cancels_what_is_left() {
+    let mut server = Server::start(&["--timeout", "1h", "--body-timeout", "1h", "--grace-time", "300ms"]);
+    let (mut running, mut stalled) = (server.connect(), server.connect());
+    stalled.head(CONVERT, &[], 1000).write("x");
+    running.send(SLOW, &[], &slow());
+    server.await_metric("glovebox_jobs_running 1");
+    signal(&[server.pid()], Signal::SIGTERM);
+    running.reply().problem(503, "cancelled", "stopping");
+    assert!(server.wait().success());
 }
 
 #[test]

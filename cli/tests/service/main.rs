@@ -11,4 +11,5 @@ mod lifecycle;
 mod routes;
 mod server;
 mod settings;
+mod sharing;
 mod soak;

@@ -15,7 +15,9 @@ fn raw_chunked_and_multipart_uploads_give_the_same_file() {
     assert!(raw.header("glovebox-layers").unwrap().contains("seccomp"));
 
     let mut client = server.connect();
-    client.write("POST /v1/convert?format=png&width=80 HTTP/1.1\r\nHost: test\r\nTransfer-Encoding: chunked\r\n\r\n");
+    client.write(
+        "POST /v1/convert?format=png&width=80 HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\n",
+    );
     for chunk in photo.chunks(700).chain([&[][..]]) {
         client.write(format!("{:x}\r\n", chunk.len())).write(chunk).write("\r\n");
     }
@@ -93,6 +95,26 @@ fn format_auto_follows_accept_and_keeps_alpha_and_animation() {
         let reply = server.post("/v1/convert?format=auto", &[&format!("Accept: {accept}")], upload).ok(media_type);
         assert_eq!(reply.header("vary"), Some("accept"));
     }
+}
+
+#[test]
+fn format_auto_picks_one_that_holds_the_picture_and_decodes_once() {
+    let server = Server::start(&[]);
+    let long = read_fixture("reports/png_long_screenshot.png");
+    let browser = ["Accept: image/webp,*/*;q=0.8"];
+    let reply = server.post("/v1/convert", &browser, &long).ok("image/");
+    assert_eq!(reply.header("glovebox-height"), Some("20000"));
+    server.post("/v1/convert?width=100", &browser, &long).ok("image/webp");
+
+    // The one decoder that a request takes is the one that is counted.
+    let server = Server::start(&["--log-level", "debug"]);
+    server.post("/v1/convert", &[], &photo()).ok("image/jpeg");
+    server.post("/v1/convert", &[], b"no picture").problem(415, "unsupported", "");
+    assert_eq!(server.log().iter().filter(|line| line["message"] == "done").count(), 1);
+    server.await_metric(r#"glovebox_jobs_total{operation="convert",format="jpeg",output="jpeg",outcome="ok"} 1"#);
+    server.await_metric(
+        r#"glovebox_jobs_total{operation="convert",format="unknown",output="auto",outcome="unsupported"} 1"#,
+    );
 }
 
 #[test]

@@ -20,6 +20,13 @@ pub fn report() -> Vec<u8> {
     read_fixture("library/report.pdf")
 }
 
+/// Its last page takes minutes.
+pub fn slow() -> Vec<u8> {
+    read_fixture("reports/pdf_blank_pages_then_slow.pdf")
+}
+
+pub const SLOW: &str = "POST /v1/convert?format=png&pages=11";
+
 #[track_caller]
 pub fn eventually<T>(what: &str, mut poll: impl FnMut() -> Option<T>) -> T {
     let deadline = Instant::now() + Duration::from_secs(60);
@@ -84,6 +91,13 @@ impl Server {
     #[track_caller]
     pub fn await_metric(&self, line: &str) {
         eventually(line, || self.get("/metrics").text().lines().any(|found| found == line).then_some(()));
+    }
+
+    /// The most memory that the service itself has had at once, in MiB.
+    pub fn peak_memory(&self) -> u64 {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.pid())).unwrap();
+        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB")).unwrap();
+        peak.trim().parse::<u64>().unwrap() >> 10
     }
 
     pub fn pid(&self) -> Pid {

@@ -1,4 +1,5 @@
-//! 200 connections, a tenth of them trouble, while workers and fork servers are killed at random.
+//! 200 connections, a tenth of them trouble, while workers and fork servers are killed and
+//! fork servers are stopped, at random.
 //!
 //! It runs for 5 seconds, or for `SOAK_SECONDS`.
 
@@ -11,7 +12,7 @@ use std::{fs, thread};
 use nix::sys::signal::Signal;
 
 use crate::client::Reply;
-use crate::server::{Server, eventually, signal};
+use crate::server::{SLOW, Server, eventually, signal, slow};
 use crate::support::{RgbaImage, pixels, read_fixture};
 
 const CONNECTIONS: u32 = 200;
@@ -33,8 +34,7 @@ fn picture(connection: u32, round: u32) -> (RgbaImage, Vec<u8>) {
 fn kind(reply: Reply, deserved: &str) -> String {
     let kind = reply.json()["kind"].as_str().unwrap().to_owned();
     let status = match kind.as_str() {
-        "crash" => 422,
-        "sandbox" => 503,
+        "interrupted" | "sandbox" => 503,
         _ if kind == deserved => reply.status,
         _ => panic!("expected {deserved}: {}", reply.text()),
     };
@@ -47,9 +47,21 @@ fn converse(server: &Server, connection: u32, end: Instant) -> Outcomes {
         ["jpeg_cut_in_half.jpg", "png_320_megapixels.png"].map(|name| read_fixture(&format!("cases/{name}")));
     let (mut client, mut outcomes) = (server.connect(), Outcomes::new());
     for round in (0..).take_while(|_| Instant::now() < end) {
-        let outcome = match (connection % 10, (connection / 10 + round) % 3) {
+        let outcome = match (connection % 10, (connection / 10 + round) % 5) {
             (0, 0) => kind(client.send(CONVERT, &[], &broken).reply(), "corrupt"),
             (0, 1) => kind(client.send(CONVERT, &[], &bomb).reply(), "limit"),
+            (0, 2) => {
+                client.send(SLOW, &[], &slow()).write("\r\n");
+                thread::sleep(Duration::from_millis(200));
+                client = server.connect();
+                "left".to_owned()
+            }
+            (0, 3) => {
+                client.send(CONVERT, &[], &picture(connection, round).1);
+                thread::sleep(Duration::from_secs(1));
+                client = server.connect();
+                "unread".to_owned()
+            }
             (0, _) => {
                 client.head(CONVERT, &[], 1 << 20).write(&broken).reply().problem(408, "limit", "--body-timeout");
                 client = server.connect();
@@ -67,7 +79,8 @@ fn converse(server: &Server, connection: u32, end: Instant) -> Outcomes {
     outcomes
 }
 
-/// Kills any one of the service's descendants ten times a second, and says how many.
+/// Kills any one of the service's descendants ten times a second, and says how many. Every other second
+/// it stops a fork server, or the process that reaps one.
 fn kill_at_random(server: &Server, end: Instant) -> u32 {
     let (random, mut kills) = (RandomState::new(), 0);
     while Instant::now() < end {
@@ -76,6 +89,10 @@ fn kill_at_random(server: &Server, end: Instant) -> u32 {
         if let Some(index) = (random.hash_one(kills) as usize).checked_rem(processes.len()) {
             signal(&processes[index..=index], Signal::SIGKILL);
             kills += 1;
+        }
+        if kills % 20 == 5 {
+            let children = server.generations().into_iter().next().unwrap_or_default();
+            signal(children.get(..1).unwrap_or_default(), Signal::SIGSTOP);
         }
     }
     kills
@@ -119,8 +136,13 @@ fn under_load_and_kills_each_request_gets_its_own_answer_and_nothing_leaks() {
         kills
     });
     println!("{kills} kills; {outcomes:?}\nbefore: {before:?}");
-    assert!(kills > 0 && ["ok", "corrupt", "limit", "stalled"].iter().all(|outcome| outcomes.contains_key(*outcome)));
-    let lost: u32 = ["crash", "sandbox"].iter().filter_map(|kind| outcomes.get(*kind)).sum();
+    assert!(
+        kills > 0
+            && ["ok", "corrupt", "limit", "stalled", "left", "unread"]
+                .iter()
+                .all(|outcome| outcomes.contains_key(*outcome))
+    );
+    let lost: u32 = ["interrupted", "sandbox"].iter().filter_map(|kind| outcomes.get(*kind)).sum();
     assert!(lost <= 3 * kills, "a kill may cost the jobs that were running, and no others");
 
     server.await_metric("glovebox_spooled_bytes 0");

@@ -58,7 +58,7 @@ fn maker(format: Format) -> Result<NewEncoder, Failure> {
 pub(crate) struct Encode;
 
 impl Task for Encode {
-    type Request = Vec<Encoding>;
+    type Request = Vec<Vec<Encoding>>;
     type Reply = ();
     // moxcms reads the clock to date a profile.
     const PLEDGE: Pledge = Pledge::CLOCK;
@@ -72,18 +72,21 @@ impl Task for Encode {
         crate::libjpeg::warm_up();
     }
 
-    fn run(encodings: Vec<Encoding>, job: &Job) -> Result<(), Failure> {
+    fn run(encodings: Vec<Vec<Encoding>>, job: &Job) -> Result<(), Failure> {
         let mut files: Vec<Option<File>> = encodings.iter().map(|_| None).collect();
         let mut strip = Vec::new();
         while let Some(piece) = job.pull(&mut strip) {
             match piece {
                 Piece::Frame(frame) => {
-                    let (encoding, slot) = (&encodings[frame.output as usize], &mut files[frame.output as usize]);
-                    let mut file = slot.take().map_or_else(|| File::begin(encoding, &frame, job), Ok)?;
+                    let slot = &mut files[frame.output as usize];
+                    let mut file = match slot.take() {
+                        Some(file) => file,
+                        None => File::begin(&encodings[frame.output as usize], &frame, job)?,
+                    };
                     let mut rows = Rows::from_host(job, &frame, &mut strip);
                     file.encoder.frame(&frame, &mut rows, &mut file.out)?;
                     while rows.next_strip()?.is_some() {}
-                    if encoding.format == Format::Pdf || frame.timing.is_some() {
+                    if frame.format.writing().pages || frame.timing.is_some() {
                         *slot = Some(file);
                     } else {
                         file.finish()?;
@@ -111,7 +114,9 @@ struct File {
 }
 
 impl File {
-    fn begin(encoding: &Encoding, first: &Frame, job: &Job) -> Result<Self, Failure> {
+    fn begin(choices: &[Encoding], first: &Frame, job: &Job) -> Result<Self, Failure> {
+        let encoding = choices.iter().find(|encoding| encoding.format == first.format);
+        let encoding = encoding.expect("the host passes on only a format that it asked for");
         let new = maker(encoding.format)?;
         let encoder = match encoding.max_bytes {
             Some(max_bytes) => Box::new(Capped::new(new, *encoding, max_bytes)),

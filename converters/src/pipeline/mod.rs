@@ -3,6 +3,7 @@
 //! Resizing comes first, so that colour, background and orientation are done on the fewest pixels.
 
 mod branch;
+mod choice;
 mod current;
 mod geometry;
 mod outlet;
@@ -17,7 +18,7 @@ mod turn;
 use std::rc::Rc;
 
 use glovebox_protocol::media::{
-    DPI, DecodeRequest, Frame, Gamut, Layout, Navigation, Piece, Placeholders, Placement, Target, Word,
+    DPI, DecodeRequest, Facts, Format, Frame, Gamut, Layout, Navigation, Piece, Placeholders, Placement, Target, Word,
 };
 use glovebox_protocol::{Failure, Limit};
 
@@ -38,6 +39,9 @@ const MAX_ROW_BYTES: usize = (8 << 20) - 64;
 pub(crate) struct Pipeline {
     cx: Context,
     request: DecodeRequest,
+    facts: Facts,
+    /// The outputs that take every frame of an animation.
+    animated: Vec<u32>,
     /// How many pictures will come, and how many have ended.
     total: u32,
     done: u32,
@@ -56,6 +60,14 @@ pub(crate) struct Still {
     pub size: [u32; 2],
 }
 
+/// The way of one picture to one of its uses.
+struct Route {
+    /// The output's index and format, or `None` for the copy that stays in the worker.
+    file: Option<(u32, Format)>,
+    target: Target,
+    plan: Plan,
+}
+
 type ConversionKey = (Colour, Channels, Depth, Gamut);
 
 /// The rows of one 8-bit plane of a picture.
@@ -67,10 +79,32 @@ pub(crate) struct Plane {
 }
 
 impl Pipeline {
-    /// A pipeline for `total` pictures.
-    pub fn new(cx: Context, request: DecodeRequest, total: u32) -> Self {
+    /// A pipeline for one picture of the file that `facts` describe.
+    pub fn new(cx: Context, request: DecodeRequest, facts: Facts) -> Self {
         let kept_target = request.placeholders.then(|| placeholders::target(request.targets.first()));
-        Self { cx, request, total, done: 0, current: None, conversions: Vec::new(), kept_target, kept: None }
+        Self {
+            cx,
+            request,
+            facts,
+            animated: Vec::new(),
+            total: 1,
+            done: 0,
+            current: None,
+            conversions: Vec::new(),
+            kept_target,
+            kept: None,
+        }
+    }
+
+    /// Says how many pictures will come.
+    pub fn expect(&mut self, total: u32) {
+        self.total = total;
+    }
+
+    /// Whether some output keeps the file's animation.
+    pub fn animates(&self) -> bool {
+        let canvas = Picture::new(1, self.facts.width, self.facts.height);
+        self.facts.frames > 1 && self.routes(&canvas).iter().flatten().any(|route| route.target.animate)
     }
 
     /// Decodes a file's first picture at its natural size, and sends the host nothing.
@@ -87,7 +121,8 @@ impl Pipeline {
             keep_links: false,
             placeholders: false,
         };
-        let mut pipeline = Self { kept_target: Some(Target::default()), ..Self::new(cx.clone(), request, 1) };
+        let mut pipeline =
+            Self { kept_target: Some(Target::default()), ..Self::new(cx.clone(), request, decoder.facts()) };
         decoder.decode(&[1], &mut pipeline)?;
         pipeline.kept.ok_or_else(|| Failure::corrupt("some of the picture's rows are missing"))
     }
@@ -104,7 +139,7 @@ impl Pipeline {
 
     /// Whether the next page's pixels have a use.
     pub fn wants_pixels(&self) -> bool {
-        !self.targets().is_empty()
+        !self.request.targets.is_empty() || self.done == 0 && self.kept_target.is_some()
     }
 
     pub fn wants_words(&self) -> bool {
@@ -120,10 +155,10 @@ impl Pipeline {
 
     /// The greatest resolution of the whole picture that any target shows, each multiplied by `factor`.
     pub fn finest(&self, picture: &Picture, factor: impl Fn(&Target) -> f64) -> [f64; 2] {
-        self.targets().iter().fold([0.0; 2], |finest: [f64; 2], (_, target)| {
-            // A target that cannot be planned is reported by `begin`.
-            let size = Plan::new(picture, target).map_or([1.0; 2], |plan| plan.whole_size());
-            [0, 1].map(|axis| finest[axis].max(size[axis] * factor(target)))
+        // A target that cannot be planned is reported by `begin`.
+        self.routes(picture).iter().flatten().fold([1.0; 2], |finest: [f64; 2], route| {
+            let size = route.plan.whole_size();
+            [0, 1].map(|axis| finest[axis].max(size[axis] * factor(&route.target)))
         })
     }
 
@@ -188,13 +223,25 @@ impl Pipeline {
         self.kept.map(|tiny| placeholders::compute(&tiny.pixels, tiny.layout, tiny.size)).transpose()
     }
 
-    /// What the next picture goes to: outputs by index, then perhaps the copy that stays in the worker.
-    fn targets(&self) -> Vec<(Option<u32>, Target)> {
-        let (request, first) = (&self.request, self.done == 0);
-        let outputs = (0..).map(Some).zip(request.targets.iter().cloned());
-        let outputs = outputs.filter(|(_, target)| first || target.animate || request.pages.is_some());
-        let kept = self.kept_target.clone().filter(|_| first).map(|target| (None, target));
-        outputs.chain(kept).collect()
+    /// Where `picture` goes if it is the next: to outputs, then perhaps to the copy that stays in the worker.
+    fn routes(&self, picture: &Picture) -> Vec<Result<Route, Failure>> {
+        let is_first = self.done == 0;
+        let mut routes = Vec::new();
+        for (output, target) in (0..).zip(&self.request.targets) {
+            if is_first || self.request.pages.is_some() || self.animated.contains(&output) {
+                routes.push(self.route(picture, output, target));
+            }
+        }
+        if let Some(target) = self.kept_target.clone().filter(|_| is_first) {
+            routes.push(self.plan(picture, &target).map(|plan| Route { file: None, target, plan }));
+        }
+        routes
+    }
+
+    fn route(&self, picture: &Picture, output: u32, target: &Target) -> Result<Route, Failure> {
+        let plan = self.plan(picture, target)?;
+        let encoding = choice::pick(target, &self.facts, plan.canvas, self.cx.opening.max_memory)?;
+        Ok(Route { file: Some((output, encoding.format)), target: target.written_as(&encoding), plan })
     }
 
     fn start(&mut self, picture: &Picture, sources: &[(Raster, [f64; 2])]) -> Result<(), Failure> {
@@ -205,14 +252,18 @@ impl Pipeline {
         }
         let raster = if in_planes { Raster { channels: Channels::Rgb, ..raster } } else { raster };
         let mut outputs = Vec::new();
-        for (output, target) in self.targets() {
-            let plan = self.plan(picture, &target)?;
+        for route in self.routes(picture) {
+            let Route { file, target, plan } = route?;
+            if self.done == 0 && target.animate {
+                self.animated.extend(file.map(|(output, _)| output));
+            }
             let conversion = self.conversion((picture.colour.clone(), raster.channels, raster.depth, target.gamut));
             let padded = plan.turn.axes(plan.resized) != plan.canvas;
             let stays = in_planes && target.ycc420 && conversion.is_identity() && !padded;
             let painter = Painter::new(conversion, &raster, &target, padded, &self.cx);
-            let frame = output.map(|output| Frame {
+            let frame = file.map(|(output, format)| Frame {
                 output,
+                format,
                 page: picture.page,
                 total: Some(self.total),
                 width: plan.canvas[0],

@@ -4,7 +4,7 @@
 //! or a shape that the request rules out, so an encoder only ever sees a well-formed stream.
 
 use super::document::{NavigationChecker, clean_word};
-use super::{Chunk, DPI, DecodeRequest, Encoding, Fit, Format, Frame, Layout, PdfFacts, Piece, Report, Warning};
+use super::{Chunk, DPI, DecodeRequest, Fit, Frame, Layout, PdfFacts, Piece, Report, Warning};
 use crate::{Error, clip, escape};
 
 const MAX_WARNINGS: usize = 64;
@@ -26,7 +26,6 @@ pub struct Owed {
 /// Follows the two streams of one job.
 pub struct Checker<'a> {
     request: &'a DecodeRequest,
-    encodings: &'a [Encoding],
     /// The files of each output, and how many of them the encoder has begun.
     outputs: Vec<(Vec<Owed>, usize)>,
     /// The page in hand, and how many have begun.
@@ -46,12 +45,11 @@ pub(super) fn ensure(holds: bool, otherwise: &str) -> Result<(), Error> {
 }
 
 impl<'a> Checker<'a> {
-    /// A checker for a job with one encoding for each of the request's targets.
-    pub fn new(request: &'a DecodeRequest, encodings: &'a [Encoding]) -> Self {
-        let outputs = vec![Default::default(); encodings.len()];
+    /// A checker for the job that `request` describes.
+    pub fn new(request: &'a DecodeRequest) -> Self {
+        let outputs = vec![Default::default(); request.targets.len()];
         Self {
             request,
-            encodings,
             outputs,
             page: 0,
             pages: 0,
@@ -134,11 +132,13 @@ impl<'a> Checker<'a> {
         }
         let index = frame.output as usize;
         ensure(self.due == Some(index) && frame.page == self.page, "a frame came out of order")?;
-        let (Some(target), Some(encoding), Some((files, _))) =
-            (self.request.targets.get(index), self.encodings.get(index), self.outputs.get_mut(index))
-        else {
+        let (Some(target), Some((files, _))) = (self.request.targets.get(index), self.outputs.get_mut(index)) else {
             return Err(Error::broken_protocol("a frame is for no output"));
         };
+        let Some(encoding) = target.encodings().find(|encoding| encoding.format == frame.format) else {
+            return Err(Error::broken_protocol("a frame is for a format that was not asked for"));
+        };
+        let target = target.written_as(encoding);
         let pixels = u64::from(frame.width) * u64::from(frame.height);
         ensure((1..=self.request.opening.max_pixels).contains(&pixels), "a frame is empty or over the pixel limit")?;
         let fits =
@@ -152,10 +152,11 @@ impl<'a> Checker<'a> {
         match files.last_mut() {
             Some(file) if file.first.timing.is_some() => {
                 let same_size = (frame.width, frame.height) == (file.first.width, file.first.height);
-                ensure(same_size && frame.timing.is_some(), "a frame does not belong to its animation")?;
+                let belongs = same_size && frame.format == file.first.format && frame.timing.is_some();
+                ensure(belongs, "a frame does not belong to its animation")?;
                 file.frames += 1;
             }
-            Some(file) if encoding.format == Format::Pdf => file.frames += 1,
+            Some(file) if frame.format.writing().pages => file.frames += 1,
             _ => files.push(Owed { first: *frame, frames: 1, bytes: 0 }),
         }
         (self.frame, self.rows_left) = (Some(*frame), frame.rows().1 as u64);
@@ -201,12 +202,13 @@ impl<'a> Checker<'a> {
     }
 
     /// The files of each output, once the encoder has ended.
-    pub fn files(self) -> Result<Vec<Vec<Owed>>, Error> {
-        for ((files, _), encoding) in self.outputs.iter().zip(self.encodings) {
-            let sizes = 1..=encoding.max_bytes.unwrap_or(u64::MAX);
+    pub fn files(&self) -> Result<Vec<Vec<Owed>>, Error> {
+        for ((files, _), target) in self.outputs.iter().zip(&self.request.targets) {
+            let max_bytes = target.encodings().find_map(|encoding| encoding.max_bytes);
+            let sizes = 1..=max_bytes.unwrap_or(u64::MAX);
             ensure(files.iter().all(|file| sizes.contains(&file.bytes)), "a file is missing or too long")?;
         }
-        Ok(self.outputs.into_iter().map(|(files, _)| files).collect())
+        Ok(self.outputs.iter().map(|(files, _)| files.clone()).collect())
     }
 }
 

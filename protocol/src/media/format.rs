@@ -1,4 +1,4 @@
-//! The file formats, by name.
+//! The file formats, and the one table of what each can do.
 
 use std::{fmt, str::FromStr};
 
@@ -34,32 +34,60 @@ impl Format {
         &[Jpeg, Png, Webp, Gif, Avif, Pdf, Tiff, Bmp, Ico, Heic, Jxl, Svg]
     };
 
-    /// Name, media type, and other spellings.
-    fn row(self) -> (&'static str, &'static str, &'static [&'static str]) {
+    /// The table.
+    fn row(self) -> Row {
+        let read_only = |name, media_type, spellings| Row { name, media_type, spellings, writing: None };
+        let written =
+            |name, media_type, spellings, writing| Row { name, media_type, spellings, writing: Some(writing) };
         match self {
-            Self::Jpeg => ("jpeg", "image/jpeg", &["jpg", "jpe", "jfif"]),
-            Self::Png => ("png", "image/png", &["apng"]),
-            Self::Webp => ("webp", "image/webp", &[]),
-            Self::Gif => ("gif", "image/gif", &[]),
-            Self::Avif => ("avif", "image/avif", &[]),
-            Self::Pdf => ("pdf", "application/pdf", &[]),
-            Self::Tiff => ("tiff", "image/tiff", &["tif"]),
-            Self::Bmp => ("bmp", "image/bmp", &[]),
-            Self::Ico => ("ico", "image/vnd.microsoft.icon", &[]),
-            Self::Heic => ("heic", "image/heic", &["heif"]),
-            Self::Jxl => ("jxl", "image/jxl", &["jpegxl"]),
-            Self::Svg => ("svg", "image/svg+xml", &["svgz"]),
+            Self::Jpeg => written(
+                "jpeg",
+                "image/jpeg",
+                &["jpg", "jpe", "jfif"],
+                Writing { alpha: false, progressive: true, resolution: true, longest_side: 65_500, ..Writing::LOSSY },
+            ),
+            Self::Png => written(
+                "png",
+                "image/png",
+                &["apng"],
+                Writing { lossy: false, lossless: true, resolution: true, ..Writing::LOSSY },
+            ),
+            Self::Webp => written(
+                "webp",
+                "image/webp",
+                &[],
+                Writing { animation: true, lossless: true, longest_side: 16_383, ..Writing::LOSSY },
+            ),
+            Self::Gif => written(
+                "gif",
+                "image/gif",
+                &[],
+                Writing { animation: true, wide_gamut: false, longest_side: 65_535, ..Writing::LOSSY },
+            ),
+            Self::Avif => written("avif", "image/avif", &[], Writing { longest_side: 65_535, ..Writing::LOSSY }),
+            Self::Pdf => written(
+                "pdf",
+                "application/pdf",
+                &[],
+                Writing { pages: true, lossless: true, resolution: true, ..Writing::LOSSY },
+            ),
+            Self::Tiff => read_only("tiff", "image/tiff", &["tif"]),
+            Self::Bmp => read_only("bmp", "image/bmp", &[]),
+            Self::Ico => read_only("ico", "image/vnd.microsoft.icon", &[]),
+            Self::Heic => read_only("heic", "image/heic", &["heif"]),
+            Self::Jxl => read_only("jxl", "image/jxl", &["jpegxl"]),
+            Self::Svg => read_only("svg", "image/svg+xml", &["svgz"]),
         }
     }
 
     /// The name used in flags and JSON.
     pub fn name(self) -> &'static str {
-        self.row().0
+        self.row().name
     }
 
     /// The media type, for a `Content-Type` header.
     pub fn media_type(self) -> &'static str {
-        self.row().1
+        self.row().media_type
     }
 
     /// The usual file extension, without a dot.
@@ -69,8 +97,60 @@ impl Format {
 
     /// Whether this is an output format.
     pub fn can_write(self) -> bool {
-        matches!(self, Self::Jpeg | Self::Png | Self::Webp | Self::Gif | Self::Avif | Self::Pdf)
+        self.row().writing.is_some()
     }
+
+    /// What a file of this format can hold, as glovebox writes it: nothing, if it is only read.
+    pub fn writing(self) -> Writing {
+        self.row().writing.unwrap_or_default()
+    }
+}
+
+struct Row {
+    name: &'static str,
+    media_type: &'static str,
+    /// Other names and extensions.
+    spellings: &'static [&'static str],
+    writing: Option<Writing>,
+}
+
+/// What an output format can hold.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Writing {
+    /// Transparency.
+    pub alpha: bool,
+    /// Several frames in time.
+    pub animation: bool,
+    /// Several pages, with their words and links.
+    pub pages: bool,
+    /// Whether `quality` trades detail for size.
+    pub lossy: bool,
+    /// Whether it can keep every pixel as it is.
+    pub lossless: bool,
+    /// Whether it can show coarsely while it loads.
+    pub progressive: bool,
+    /// Display P3.
+    pub wide_gamut: bool,
+    /// Pixels to the inch.
+    pub resolution: bool,
+    /// The most pixels in a row or a column.
+    pub longest_side: u32,
+}
+
+impl Writing {
+    /// A lossy still, from which the table's rows differ.
+    const LOSSY: Self = Self {
+        alpha: true,
+        animation: false,
+        pages: false,
+        lossy: true,
+        lossless: false,
+        progressive: false,
+        wide_gamut: true,
+        resolution: false,
+        longest_side: u32::MAX,
+    };
 }
 
 impl fmt::Display for Format {
@@ -86,8 +166,8 @@ impl FromStr for Format {
     fn from_str(text: &str) -> Result<Self, Error> {
         let wanted = text.trim().trim_start_matches('.').to_ascii_lowercase();
         let found = Self::ALL.iter().find(|format| {
-            let (name, media_type, others) = format.row();
-            wanted == name || wanted == media_type || others.contains(&wanted.as_str())
+            let Row { name, media_type, spellings, .. } = format.row();
+            wanted == name || wanted == media_type || spellings.contains(&wanted.as_str())
         });
         found.copied().ok_or_else(|| {
             let known = Self::ALL.iter().map(|format| format.name()).collect::<Vec<_>>().join(", ");

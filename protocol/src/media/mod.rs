@@ -16,12 +16,13 @@ pub use check::{Checker, Owed};
 pub use document::*;
 pub use facts::{DPI, Facts, Placeholders, Report, Warning, WarningKind};
 pub use font::{FONT_FILE, FontFace, FontMatch, FontQuery, Generic, INDEX_FONTS, Likeness, Script};
-pub use format::Format;
+pub use format::{Format, Writing};
 pub use pdf::{ActiveContent, PageSize, PdfFacts};
-pub use request::{DecodeRequest, Encoding, Fit, Gamut, Opening, PageRange, Rect, Target};
+pub use request::{Choice, DecodeRequest, Encoding, Fit, Gamut, Opening, PageRange, Rect, Target};
 pub use stream::{Chunk, Frame, Layout, Piece, Timing};
 
 /// The name of the task that reads uploads. Request: [`DecodeRequest`]; reply: [`Report`].
 pub const DECODE: &str = "glovebox.decode";
-/// The name of the task that writes files. Request: an [`Encoding`] for each output; no reply.
+/// The name of the task that writes files. Request: for each output, the [`Encoding`]s that it may
+/// have. There is no reply.
 pub const ENCODE: &str = "glovebox.encode";

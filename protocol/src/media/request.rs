@@ -41,6 +41,8 @@ pub struct Opening {
     pub max_pixels: u64,
     /// Most frames or pages to decode.
     pub max_frames: u32,
+    /// Most bytes of memory that either worker has.
+    pub max_memory: u64,
 }
 
 /// Pages `first` to `last`, counted from 1.
@@ -86,6 +88,38 @@ pub struct Target {
     pub animate: bool,
     /// The colour space of the pixels.
     pub gamut: Gamut,
+    /// The ways in which the output may be written. The decoder picks one for each file.
+    pub choices: Vec<Choice>,
+}
+
+impl Target {
+    /// The pixels that `encoding` needs.
+    #[must_use]
+    pub fn written_as(&self, encoding: &Encoding) -> Self {
+        let writing = encoding.format.writing();
+        Self {
+            opaque: !writing.alpha,
+            coarse: encoding.is_coarse(),
+            ycc420: encoding.is_ycc420(),
+            animate: self.animate && writing.animation,
+            gamut: encoding.gamut,
+            ..self.clone()
+        }
+    }
+
+    /// The encodings of all choices.
+    pub fn encodings(&self) -> impl Iterator<Item = &Encoding> {
+        self.choices.iter().map(|choice| &choice.encoding)
+    }
+}
+
+/// One way to write an output.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Choice {
+    /// No other choice of the output has its format.
+    pub encoding: Encoding,
+    /// How much the caller likes it. Among equals, the picture decides.
+    pub weight: f32,
 }
 
 /// A rectangle of pixels, from the top left corner.

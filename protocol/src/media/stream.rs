@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Navigation, Word};
+use super::{Format, Navigation, Word};
 
 /// One step of a decoder's stream, which the encoder gets once it is checked.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,6 +31,8 @@ pub enum Piece {
 pub struct Frame {
     /// The index of its target.
     pub output: u32,
+    /// That of one of the target's choices.
+    pub format: Format,
     /// Its page or frame in the input, counted from 1.
     pub page: u32,
     /// How many pages or frames the stream delivers in all, if the decoder knows. For progress only.

@@ -8,6 +8,8 @@ use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use axum::Router;
+use axum::http::header::CONNECTION;
+use axum::http::{HeaderValue, Request};
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
@@ -18,19 +20,34 @@ use tokio::time::{Sleep, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::Settings;
+use super::peer::Peer;
 
 /// Caps a request's head, and what a connection holds of a body.
 const BUFFER: usize = 128 << 10;
 
-/// Serves `routes` until `stop` is cancelled and every connection has ended.
-pub(crate) async fn listen(listener: TcpListener, routes: Router, settings: Settings, stop: CancellationToken) {
-    let (slots, settings) = (Arc::new(Semaphore::new(settings.max_connections as usize)), Arc::new(settings));
+/// Time to send the answers of jobs that a stop has cancelled.
+const LAST_WORDS: Duration = Duration::from_secs(1);
+
+/// Serves `routes` until `stop` is cancelled, and then until every connection has ended or `give_up` is.
+pub(crate) async fn listen(
+    listener: TcpListener,
+    routes: Router,
+    settings: Settings,
+    stop: CancellationToken,
+    give_up: CancellationToken,
+) {
+    let slots = Arc::new(Semaphore::new(settings.max_connections as usize));
+    let settings = Arc::new(settings);
     let accept = async || (slots.clone().acquire_owned().await, listener.accept().await);
     while let Some((slot, accepted)) = stop.run_until_cancelled(accept()).await {
         match accepted {
-            Ok((stream, _)) => {
-                let connection = converse(stream, routes.clone(), settings.clone(), stop.child_token());
-                tokio::spawn(async move { (connection.await, drop(slot)) });
+            Ok((stream, address)) => {
+                let connection =
+                    converse(Peer::new(stream, address), routes.clone(), settings.clone(), stop.child_token());
+                tokio::spawn(async move {
+                    connection.await;
+                    drop(slot);
+                });
             }
             Err(why) => {
                 // Out of descriptors, most likely; trying again at once would spin.
@@ -40,20 +57,34 @@ pub(crate) async fn listen(listener: TcpListener, routes: Router, settings: Sett
         }
     }
     drop(listener);
-    drop(slots.acquire_many(settings.max_connections).await);
+    let mut all_closed = pin!(slots.acquire_many(settings.max_connections));
+    if give_up.run_until_cancelled(all_closed.as_mut()).await.is_none() {
+        timeout(LAST_WORDS, all_closed).await.ok();
+    }
 }
 
-async fn converse(mut stream: TcpStream, routes: Router, settings: Arc<Settings>, stop: CancellationToken) {
-    stream.set_nodelay(true).ok();
-    let (new_request, last_failed) = (&AtomicBool::new(false), Arc::new(AtomicBool::new(false)));
+async fn converse(peer: Peer, routes: Router, settings: Arc<Settings>, stop: CancellationToken) {
+    peer.stream.set_nodelay(true).ok();
+    let peer = Arc::new(peer);
+    let new_request = &AtomicBool::new(false);
+    let may_be_sending = Arc::new(AtomicBool::new(false));
     let routes = TowerToHyperService::new(routes);
-    let service = service_fn(|request| {
+    let service = service_fn(|mut request: Request<_>| {
         new_request.store(true, Relaxed);
-        let (response, last_failed) = (routes.call(request), last_failed.clone());
-        async move { response.await.inspect(|response| last_failed.store(!response.status().is_success(), Relaxed)) }
+        request.extensions_mut().insert(peer.clone());
+        let (response, peer, may_be_sending) = (routes.call(request), peer.clone(), may_be_sending.clone());
+        async move {
+            response.await.map(|mut response| {
+                may_be_sending.store(!response.status().is_success() || peer.must_close(), Relaxed);
+                if peer.must_close() || response.status() == super::observe::LEFT {
+                    response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+                }
+                response
+            })
+        }
     });
     let result = {
-        let io = TokioIo::new(Timed { stream: &mut stream, limit: settings.write_timeout, new_request, clock: None });
+        let io = TokioIo::new(Timed { peer: &peer, limit: settings.write_timeout, new_request, clock: None });
         let mut builder = hyper::server::conn::http1::Builder::new();
         builder.timer(TokioTimer::new()).header_read_timeout(settings.header_timeout).max_buf_size(BUFFER);
         let mut connection = pin!(builder.serve_connection(io, service));
@@ -65,8 +96,12 @@ async fn converse(mut stream: TcpStream, routes: Router, settings: Arc<Settings>
             }
         }
     };
-    if result.map_or_else(|why| why.is_parse(), |()| last_failed.load(Relaxed)) {
-        timeout(Duration::from_secs(5), linger(stream)).await.ok();
+    let must_linger = match result {
+        Ok(()) => may_be_sending.load(Relaxed),
+        Err(why) => why.is_parse(),
+    };
+    if must_linger && let Some(peer) = Arc::into_inner(peer) {
+        timeout(Duration::from_secs(5), linger(peer.stream)).await.ok();
     }
 }
 
@@ -80,15 +115,15 @@ async fn linger(mut stream: TcpStream) {
 
 /// A stream whose writes fail `limit` after the client first kept a response waiting.
 struct Timed<'a> {
-    stream: &'a mut TcpStream,
+    peer: &'a Peer,
     limit: Duration,
     new_request: &'a AtomicBool,
     clock: Option<Pin<Box<Sleep>>>,
 }
 
 impl AsyncRead for Timed<'_> {
-    fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_read(cx, buffer)
+    fn poll_read(self: Pin<&mut Self>, cx: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
+        self.peer.poll_read(cx, buffer)
     }
 }
 
@@ -105,9 +140,11 @@ impl AsyncWrite for Timed<'_> {
         if self.new_request.swap(false, Relaxed) {
             self.clock = None;
         }
-        let written = Pin::new(&mut self.stream).poll_write_vectored(cx, data);
-        if written.is_ready() {
-            return written;
+        while self.peer.stream.poll_write_ready(cx)?.is_ready() {
+            match self.peer.stream.try_write_vectored(data) {
+                Err(why) if why.kind() == io::ErrorKind::WouldBlock => {}
+                written => return Poll::Ready(written),
+            }
         }
         let limit = self.limit;
         ready!(self.clock.get_or_insert_with(|| Box::pin(sleep(limit))).as_mut().poll(cx));
@@ -118,11 +155,12 @@ impl AsyncWrite for Timed<'_> {
         true
     }
 
-    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_flush(cx)
+    fn poll_flush(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Poll::Ready(Ok(()))
     }
 
-    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_shutdown(cx)
+    /// The socket is shut down or closed as soon as hyper has done with it.
+    fn poll_shutdown(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Poll::Ready(Ok(()))
     }
 }

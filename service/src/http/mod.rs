@@ -1,13 +1,16 @@
 //! The upload service. HTTP is parsed here, in the host; an upload's bytes are only stored.
 
 mod auth;
+mod body;
 mod connection;
 mod headers;
 mod negotiate;
 mod observe;
 mod openapi;
+mod origin;
 mod package;
 mod page;
+mod peer;
 mod problem;
 mod query;
 mod reply;
@@ -16,13 +19,13 @@ mod upload;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use axum::Router;
 use axum::extract::{DefaultBodyLimit, Request, State};
 use axum::http::header::{AUTHORIZATION, CONTENT_TYPE};
 use axum::http::{HeaderValue, Method, StatusCode};
 use axum::middleware::{from_fn, from_fn_with_state};
 use axum::response::Response;
 use axum::routing::{get, post};
+use axum::{Extension, Router};
 use bytes::Bytes;
 use glovebox::{Error, ErrorKind, Operation, Result};
 use tokio::net::TcpListener;
@@ -31,6 +34,8 @@ use tower_http::cors::{AllowOrigin, CorsLayer};
 pub(crate) use connection::listen;
 pub(crate) use problem::Problem;
 
+use self::auth::TokenIndex;
+use self::peer::Peer;
 use crate::Monitor;
 
 /// How the service treats its clients. The limits on a job are the [`glovebox::Glovebox`]'s.
@@ -41,12 +46,12 @@ pub struct Settings {
     pub tokens: Vec<String>,
     /// The origins whose pages may call the service, or `*`. With none, CORS is off.
     pub cors_origins: Vec<String>,
+    /// Names that a service on loopback with no token answers for, besides `localhost` and addresses; or `*`.
+    pub allowed_hosts: Vec<String>,
     /// Open connections; further ones wait to be accepted.
     pub max_connections: u32,
     /// Parts in a multipart upload.
     pub max_parts: u32,
-    /// Bytes of all uploads held at once.
-    pub spool_budget: u64,
     /// Time to send a request's head, and for which a connection may be idle.
     pub header_timeout: Duration,
     /// Time to send a request's body.
@@ -60,9 +65,9 @@ impl Default for Settings {
         Self {
             tokens: Vec::new(),
             cors_origins: Vec::new(),
+            allowed_hosts: Vec::new(),
             max_connections: 1024,
             max_parts: 32,
-            spool_budget: 1 << 30,
             header_timeout: Duration::from_secs(10),
             body_timeout: Duration::from_secs(60),
             write_timeout: Duration::from_secs(60),
@@ -75,32 +80,35 @@ struct Service {
     intake: upload::Intake,
 }
 
-/// Serves until the monitor is stopping and every accepted request has its answer.
+/// Serves until the monitor is stopping and every accepted request has its answer, or the grace time is over.
 pub async fn serve(listener: TcpListener, monitor: Monitor, settings: Settings) -> Result<()> {
-    let routes = routes(&monitor, &settings)?;
     let address = listener.local_addr()?;
+    let routes = routes(&monitor, &settings, address.ip().to_canonical().is_loopback())?;
     tracing::info!(%address, layers = %monitor.glovebox().layers()?, "listening on http://{address}");
-    listen(listener, routes, settings, monitor.stopping().clone()).await;
+    listen(listener, routes, settings, monitor.stopping().clone(), monitor.cancelling().clone()).await;
     Ok(())
 }
 
-fn routes(monitor: &Monitor, settings: &Settings) -> Result<Router> {
+fn routes(monitor: &Monitor, settings: &Settings, is_loopback: bool) -> Result<Router> {
     let service = Arc::new(Service { monitor: monitor.clone(), intake: upload::Intake::new(monitor, settings) });
     let mut guarded = monitor.metrics_route();
     for &operation in Operation::ALL {
-        let handler = post(move |service, request| work(operation, service, request));
+        let handler = post(move |service, peer, request| work(operation, service, peer, request));
         guarded = guarded.route(&format!("/v1/{operation}"), handler.with_state(service.clone()));
     }
     if !settings.tokens.is_empty() {
         guarded = guarded.route_layer(from_fn_with_state(auth::Tokens::new(&settings.tokens), auth::require));
     }
     let document = Bytes::from(openapi::document(!settings.tokens.is_empty()).to_string());
-    let routes = guarded
+    let mut routes = guarded
         .merge(monitor.probes())
         .merge(page::routes())
         .route("/openapi.json", get(([(CONTENT_TYPE, "application/json")], document)))
         // The intake counts the bytes.
         .layer(DefaultBodyLimit::disable());
+    if settings.tokens.is_empty() && (is_loopback || !settings.allowed_hosts.is_empty()) {
+        routes = routes.layer(from_fn_with_state(Arc::new(settings.clone()), origin::require_own));
+    }
     let cors = (!settings.cors_origins.is_empty()).then(|| cors(&settings.cors_origins));
     Ok(finish(routes, cors.transpose()?))
 }
@@ -109,8 +117,11 @@ fn routes(monitor: &Monitor, settings: &Settings) -> Result<Router> {
 pub(crate) fn finish(routes: Router, cors: Option<CorsLayer>) -> Router {
     let no_route = async || Problem::client(StatusCode::NOT_FOUND, "there is no such route");
     let no_method = async || Problem::client(StatusCode::METHOD_NOT_ALLOWED, "this route takes another method");
-    let routes = routes.fallback(no_route).method_not_allowed_fallback(no_method);
-    cors.into_iter().fold(routes, Router::layer).layer(from_fn(observe::request))
+    let mut routes = routes.fallback(no_route).method_not_allowed_fallback(no_method);
+    if let Some(cors) = cors {
+        routes = routes.layer(cors);
+    }
+    routes.layer(from_fn(observe::request))
 }
 
 fn cors(origins: &[String]) -> Result<CorsLayer> {
@@ -134,27 +145,33 @@ fn cors(origins: &[String]) -> Result<CorsLayer> {
         .max_age(Duration::from_secs(600)))
 }
 
-/// hyper drops this future when the client leaves, and that kills the job.
 async fn work(
     operation: Operation,
     State(service): State<Arc<Service>>,
+    Extension(peer): Extension<Arc<Peer>>,
     request: Request,
 ) -> Result<Response, Problem> {
+    let client = match request.extensions().get() {
+        Some(TokenIndex(index)) => format!("token {index}"),
+        None => peer.network().to_string(),
+    };
     let mut query = query::Query::parse(operation, request.uri().query().unwrap_or_default(), request.headers())?;
     let accept = negotiate::Accept::of(request.headers());
     let received = service.intake.receive(request, &mut query).await?;
 
     let start = Instant::now();
-    let mut options = query.options;
-    if operation == Operation::Convert && negotiate::lacks_format(&options) {
-        let format = accept.image_format(service.monitor.glovebox(), &received.upload, &options).await?;
-        options = options.format(format);
-    }
-    let answer = service.monitor.run(operation, received.upload, &options).await?;
-    drop(received.share);
+    let options = match operation {
+        Operation::Convert => accept.settle_format(query.options),
+        _ => query.options,
+    };
+    // Dropping the job kills its workers.
+    let answer = tokio::select! {
+        answer = service.monitor.run_for(&client, operation, received.upload, &options) => answer?,
+        () = peer.left() => return Err(Problem::left()),
+    };
 
     let form = reply::Form { stem: received.stem, package: query.package, json: query.json, accept };
-    Ok(reply::reply(answer, form, start.elapsed()).await?)
+    Ok(reply::reply(service.monitor.glovebox(), answer, form, start.elapsed()).await?)
 }
 
 pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {

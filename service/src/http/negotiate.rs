@@ -1,15 +1,9 @@
 //! Follows the `Accept` header.
 
 use axum::http::{HeaderMap, header::ACCEPT};
-use glovebox::{Format, Glovebox, Options, Result, Upload};
+use glovebox::{Format, Options};
 
 pub(super) struct Accept(String);
-
-/// Whether some output is left for `format=auto` to decide.
-pub(super) fn lacks_format(options: &Options) -> bool {
-    let named = options.variants().map(|(_, variant)| variant.output_format().is_some()).min();
-    options.output_format().is_none() && named != Some(true)
-}
 
 impl Accept {
     pub fn of(headers: &HeaderMap) -> Self {
@@ -38,29 +32,17 @@ impl Accept {
         self.named(format.media_type()).or_else(wildcard).unwrap_or(0.0)
     }
 
-    /// The format that the client likes best. On a tie WebP wins, since it keeps alpha and animation
-    /// and is quick to write; else the picture decides.
-    pub async fn image_format(&self, glovebox: &Glovebox, upload: &Upload, options: &Options) -> Result<Format> {
-        use Format::{Avif, Gif, Jpeg, Pdf, Png, Webp};
-        let mut best = vec![Webp, Avif, Jpeg, Png, Gif, Pdf];
-        let top = best.iter().map(|format| self.weight(*format)).fold(0.0, f32::max);
-        best.retain(|format| if top > 0.0 { self.weight(*format) == top } else { matches!(format, Jpeg | Png | Gif) });
-        if let [only] | [only @ Webp, ..] = best[..] {
-            return Ok(only);
+    /// Gives the client's likings to the outputs that name no format.
+    pub fn settle_format(&self, options: Options) -> Options {
+        let written = Format::ALL.iter().filter(|format| format.can_write());
+        let weights: Vec<_> = written.map(|format| (*format, self.weight(*format))).collect();
+        let pdf = self.weight(Format::Pdf);
+        let likes_pdf_best = weights.iter().all(|(format, weight)| *format == Format::Pdf || *weight < pdf);
+        let options = options.prefer(weights);
+        match options.output_format() {
+            Some(_) => options,
+            None if likes_pdf_best => options.format(Format::Pdf),
+            None => options.auto_format(),
         }
-        let facts = glovebox.inspect_async(upload.clone(), options).await?.facts;
-        let is_on = |name| {
-            options.get(name).is_some_and(|value| !["false", "0", "no", "off"].contains(&&*value.to_lowercase()))
-        };
-        let liking: &[Format] = if is_on("lossless") {
-            &[Png]
-        } else if facts.frames > 1 && !is_on("first-frame") && options.get("pages").is_none() {
-            &[Gif, Avif, Png]
-        } else if facts.alpha || facts.format == Pdf {
-            &[Avif, Png]
-        } else {
-            &[]
-        };
-        Ok(liking.iter().copied().find(|format| best.contains(format)).unwrap_or(best[0]))
     }
 }

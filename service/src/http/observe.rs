@@ -32,7 +32,7 @@ fn is_id(text: &str) -> bool {
 }
 
 /// What nginx logs for a client that left before its answer.
-const LEFT: u16 = 499;
+pub(super) const LEFT: u16 = 499;
 
 /// Written when dropped, so that an abandoned request is logged too.
 struct Line {

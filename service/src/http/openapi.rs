@@ -11,14 +11,15 @@ use super::{Problem, headers, problem};
 #[openapi(components(schemas(Problem, Inspected, Text, Manifest)))]
 struct Schemas;
 
-const FAILURES: [(u16, &str); 7] = [
+const FAILURES: [(u16, &str); 8] = [
     (400, "`usage`: an unknown or out-of-range option, or a malformed form"),
+    (403, "`usage`: with no token, a foreign `Host` or a post from another site"),
     (408, "`limit`: the upload came too slowly"),
     (413, "`limit`: the upload is too large"),
     (415, "`unsupported`: not a format that is read or accepted"),
     (422, "`corrupt`, `password`, `limit`, `violation` or `crash`"),
     (500, "`io`: the host could not store the upload or the output"),
-    (503, "`busy` or `sandbox`: try again after `Retry-After` seconds"),
+    (503, "`busy`, `sandbox`, `interrupted` or `cancelled`: try again after `Retry-After` seconds"),
 ];
 
 pub(super) fn document(has_tokens: bool) -> Value {
@@ -119,7 +120,7 @@ fn value_schema(setting: &Setting) -> Value {
         SettingKind::Integer { min, max } => json!({ "type": "integer", "minimum": min, "maximum": max }),
         SettingKind::Number { min, max } => json!({ "type": "number", "minimum": min, "maximum": max }),
         SettingKind::Choice(words) if setting.name == "format" => {
-            json!({ "type": "string", "enum": ([&["auto"], words].concat()), "default": "auto" })
+            json!({ "type": "string", "enum": words, "default": "auto" })
         }
         SettingKind::Choice(words) => json!({ "type": "string", "enum": words }),
         SettingKind::List => json!({ "type": "array", "items": { "type": "string" } }),

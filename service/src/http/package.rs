@@ -1,12 +1,13 @@
 //! Several outputs in one body, behind a JSON manifest.
 
-use std::io::{self, Seek, Write};
+use std::io::{self, Write};
 use std::str::FromStr;
 
-use glovebox::{Converted, Error, Facts, Output, Placeholders, Warning};
+use glovebox::{Converted, Error, Facts, Output, Placeholders, Removed, Warning};
 use serde::Serialize;
 use zip::write::{SimpleFileOptions, ZipWriter};
 
+use super::body::Parts;
 use super::{headers, query::usage};
 
 const MANIFEST: &str = "manifest.json";
@@ -41,6 +42,9 @@ pub(super) struct Manifest<'a> {
     facts: &'a Facts,
     /// What was wrong with it, short of failure.
     warnings: &'a [Warning],
+    /// What the input had and a PDF made from it lacks.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    removed: &'a [Removed],
     /// Present if they were asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     placeholders: Option<&'a Placeholders>,
@@ -57,26 +61,26 @@ struct Entry<'a> {
 
 impl<'a> Manifest<'a> {
     pub fn new(converted: &'a Converted, stem: &str) -> Self {
-        let Converted { outputs, facts, warnings, placeholders, .. } = converted;
+        let Converted { outputs, facts, warnings, removed, placeholders, .. } = converted;
         let outputs = outputs.iter().map(|output| Entry { name: converted.file_name(output, stem), output }).collect();
-        Self { outputs, facts, warnings, placeholders: placeholders.as_ref() }
+        Self { outputs, facts, warnings, removed, placeholders: placeholders.as_ref() }
     }
 
     /// The files are stored as they are: each is compressed already.
-    pub fn write_zip(&self, sink: impl Write + Seek) -> io::Result<()> {
+    pub fn write_zip(&self, sink: &Parts) -> io::Result<()> {
         let stored = SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
         let mut zip = ZipWriter::new(sink);
         zip.start_file(MANIFEST, stored)?;
         zip.write_all(&serde_json::to_vec_pretty(self)?)?;
         for Entry { name, output } in &self.outputs {
             zip.start_file(name, stored.large_file(output.bytes >= u32::MAX.into()))?;
-            output.write_to(&mut zip).map_err(io::Error::other)?;
+            sink.push_through(output.content(), &mut zip)?;
         }
         zip.finish()?.flush()
     }
 
     /// `boundary` is random and made after the files, so that no file can hold it.
-    pub fn write_parts(&self, package: Package, boundary: &str, mut sink: impl Write) -> io::Result<()> {
+    pub fn write_parts(&self, package: Package, boundary: &str, mut sink: &Parts) -> io::Result<()> {
         let head = |field: &str, name: &str, media_type: &str| {
             let disposition = match package {
                 Package::Form => format!("form-data; name=\"{field}\"; filename=\"{name}\""),
@@ -87,7 +91,7 @@ impl<'a> Manifest<'a> {
         write!(sink, "{}{}\r\n", head("manifest", MANIFEST, "application/json"), serde_json::to_string(self)?)?;
         for Entry { name, output } in &self.outputs {
             sink.write_all(head("file", name, output.format.media_type()).as_bytes())?;
-            output.write_to(&mut sink).map_err(io::Error::other)?;
+            sink.push(output.content());
             sink.write_all(b"\r\n")?;
         }
         write!(sink, "--{boundary}--\r\n")

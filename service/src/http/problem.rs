@@ -30,6 +30,12 @@ impl Problem {
         Self { r#type: "about:blank", title, status: status.as_u16(), kind: error.kind(), detail }
     }
 
+    /// For a client that has left. Only the log will see it.
+    pub(super) fn left() -> Self {
+        let status = StatusCode::from_u16(super::observe::LEFT).unwrap_or(StatusCode::BAD_REQUEST);
+        Self::new(status, &Error::new(ErrorKind::Cancelled, "the client left"))
+    }
+
     /// A `usage` error that HTTP has its own status for.
     pub fn client(status: StatusCode, detail: impl std::fmt::Display) -> Self {
         Self::new(status, &Error::new(ErrorKind::Usage, detail))

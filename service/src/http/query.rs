@@ -46,7 +46,6 @@ impl Query {
             ("password", _) => {
                 return Err(usage("`password` never goes in a URL: use the Glovebox-Password header or a form field"));
             }
-            ("format", _) if value.eq_ignore_ascii_case("auto") => {}
             ("package", Operation::Convert | Operation::Sanitize) => self.package = Some(value.parse()?),
             ("json", Operation::Text) => {
                 self.json = match value {

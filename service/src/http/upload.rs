@@ -1,7 +1,6 @@
 //! Takes in a raw or multipart body, whole, before its job asks for a worker.
 
 use std::io;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -12,7 +11,6 @@ use axum::http::{StatusCode, header::CONTENT_TYPE};
 use bytes::Bytes;
 use futures_util::{Stream, StreamExt, TryStreamExt};
 use glovebox::{Error, ErrorKind, Glovebox, Limit, Result, Upload};
-use prometheus_client::metrics::gauge::Gauge;
 use tokio_util::io::StreamReader;
 
 use super::query::{Query, usage};
@@ -23,13 +21,8 @@ use crate::Monitor;
 const FORM_OVERHEAD: u64 = 64 << 10;
 const MAX_FIELD: usize = 4096;
 
-/// Bytes of all uploads that are held now.
-type Held = Gauge<u64, AtomicU64>;
-
 pub(super) struct Intake {
     glovebox: Glovebox,
-    held: Held,
-    budget: u64,
     max_parts: u32,
     timeout: Duration,
 }
@@ -37,79 +30,57 @@ pub(super) struct Intake {
 pub(super) struct Received {
     pub upload: Upload,
     pub stem: String,
-    pub share: Arc<Share>,
 }
 
-/// One upload's part of the budget. It is taken as bytes arrive, so that announcing a large body
-/// reserves nothing, and given back when dropped.
-pub(super) struct Share {
-    held: Held,
-    budget: u64,
-    max_body: u64,
+/// The longest body that could ever be taken. The spool budget is charged only as bytes arrive, so
+/// that announcing a large body reserves nothing.
+#[derive(Clone, Copy)]
+struct MaxBody {
     max_input: u64,
-    taken: AtomicU64,
-    /// Why the body was cut off. The layers above see only that it was.
-    refusal: OnceLock<Problem>,
+    overhead: u64,
+    spool_budget: u64,
 }
 
-impl Share {
-    fn check(&self, length: u64) -> Result<(), Problem> {
-        let (most, flag) = match length {
-            _ if length > self.max_body => (self.max_input, Limit::Input.flag()),
-            _ if length > self.budget => (self.budget, "--spool-budget"),
+impl MaxBody {
+    fn check(self, length: u64) -> Result<(), Problem> {
+        let (most, flag) = match length.saturating_sub(self.overhead) {
+            file if file > self.max_input => (self.max_input, Limit::Input.flag()),
+            file if file > self.spool_budget => (self.spool_budget, "--spool-budget"),
             _ => return Ok(()),
         };
         let why = format_args!("the upload is over the limit of {most} bytes (raise it with {flag})");
         Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, &Error::new(ErrorKind::Limit, why)))
     }
-
-    fn take(&self, chunk: Result<Bytes, axum::Error>) -> Result<Bytes, Problem> {
-        let chunk = chunk.map_err(|why| usage(format_args!("the body broke off: {why}")))?;
-        let length = chunk.len() as u64;
-        let all = self.held.inc_by(length) + length;
-        self.check(self.taken.fetch_add(length, Relaxed) + length)?;
-        if all > self.budget {
-            let why = "too many bytes of uploads are waiting; try again shortly (--spool-budget)";
-            return Err(Error::new(ErrorKind::Busy, why).into());
-        }
-        Ok(chunk)
-    }
-}
-
-impl Drop for Share {
-    fn drop(&mut self) {
-        self.held.dec_by(*self.taken.get_mut());
-    }
 }
 
 impl Intake {
     pub fn new(monitor: &Monitor, settings: &Settings) -> Self {
-        let held = Held::default();
-        monitor.register("spooled_bytes", "Bytes of uploads that are arriving, waiting or at work", held.clone());
-        let glovebox = monitor.glovebox().clone();
-        Self {
-            glovebox,
-            held,
-            budget: settings.spool_budget,
-            max_parts: settings.max_parts,
-            timeout: settings.body_timeout,
-        }
+        Self { glovebox: monitor.glovebox().clone(), max_parts: settings.max_parts, timeout: settings.body_timeout }
     }
 
     pub async fn receive(&self, request: Request, query: &mut Query) -> Result<Received, Problem> {
         let content_type = request.headers().get(CONTENT_TYPE).map_or(&[][..], |value| value.as_bytes());
         let is_form = content_type.get(..10).is_some_and(|start| start.eq_ignore_ascii_case(b"multipart/"));
-        let max_input = self.glovebox.limits().max_input;
-        let max_body = max_input.saturating_add(if is_form { FORM_OVERHEAD } else { 0 });
-        let (held, budget) = (self.held.clone(), self.budget);
-        let share = Arc::new(Share { held, budget, max_body, max_input, taken: 0.into(), refusal: OnceLock::new() });
-        share.check(request.body().size_hint().lower())?;
+        let max_body = MaxBody {
+            max_input: self.glovebox.limits().max_input,
+            overhead: if is_form { FORM_OVERHEAD } else { 0 },
+            spool_budget: self.glovebox.spool_budget(),
+        };
+        max_body.check(request.body().size_hint().lower())?;
 
         let (head, body) = request.into_parts();
-        let counter = share.clone();
-        let body = body.into_data_stream().map(move |chunk| {
-            counter.take(chunk).map_err(|why| io::Error::other(counter.refusal.get_or_init(|| why).detail.clone()))
-        });
+        // Why the body was cut off. The layers that read it see only that it was.
+        let refusal = Arc::new(OnceLock::<Problem>::new());
+        let noted = refusal.clone();
+        let mut length = 0;
+        let mut count = move |chunk: Result<Bytes, axum::Error>| {
+            let chunk = chunk.map_err(|why| usage(format_args!("the body broke off: {why}")))?;
+            length += chunk.len() as u64;
+            max_body.check(length).map(|()| chunk)
+        };
+        let body = body
+            .into_data_stream()
+            .map(move |chunk| count(chunk).map_err(|why| io::Error::other(noted.get_or_init(|| why).detail.clone())));
         let reading = async {
             match is_form {
                 true => self.read_form(Request::from_parts(head, Body::from_stream(body)), query).await,
@@ -120,8 +91,8 @@ impl Intake {
             let why = format_args!("the upload took over {:?} (raise it with --body-timeout)", self.timeout);
             return Err(Problem::new(StatusCode::REQUEST_TIMEOUT, &Error::new(ErrorKind::Limit, why)));
         };
-        let (upload, stem) = result.map_err(|why| share.refusal.get().cloned().unwrap_or_else(|| why.into()))?;
-        Ok(Received { upload, stem: stem.unwrap_or_else(|| "output".to_owned()), share })
+        let (upload, stem) = result.map_err(|why| refusal.get().cloned().unwrap_or_else(|| why.into()))?;
+        Ok(Received { upload, stem: stem.unwrap_or_else(|| "output".to_owned()) })
     }
 
     async fn spool(&self, body: impl Stream<Item = io::Result<Bytes>>) -> Result<Upload> {

@@ -7,7 +7,7 @@ use std::os::fd::{AsFd, OwnedFd};
 use glovebox_protocol::Layer;
 use glovebox_protocol::control::{Confinement, GREETING, Report};
 use glovebox_protocol::Layers;
-use nix::sys::prctl;
+use nix::sys::{prctl, signal::Signal};
 use nix::unistd::{self, Gid, Uid};
 
 use super::ruleset::{NoRuleset, Ruleset};
@@ -22,6 +22,7 @@ const NOBODY: u32 = 65534;
 /// Serves `task` on the control socket, which is standard input, until the broker closes it.
 pub(super) fn fork_server(task: &str) -> Result<(), String> {
     let control = take_control_socket()?;
+    wake_when_the_host_dies()?;
     server::send_packet(&control, GREETING.as_bytes()).step("greet the broker")?;
     unistd::read(&control, &mut [0]).step("hear from the broker")?;
     let Some(entry) = program::find(task) else { return server::send(&control, &Report::UnknownTask) };
@@ -43,6 +44,12 @@ fn take_control_socket() -> Result<OwnedFd, String> {
     let control = std::io::stdin().as_fd().try_clone_to_owned().step("take the control socket")?;
     unistd::dup2_stdin(std::io::stdout()).step("replace standard input")?;
     Ok(control)
+}
+
+/// A server ends when its control socket closes, which one that has been stopped would never see.
+/// The signal also comes when only the thread that spawned us ends, so it must be a harmless one.
+fn wake_when_the_host_dies() -> Result<(), String> {
+    prctl::set_pdeathsig(Signal::SIGCONT).step("watch for the host's death")
 }
 
 fn set_up(entry: Entry, control: &OwnedFd) -> Result<(Blueprint, Confinement), String> {
@@ -72,6 +79,8 @@ fn set_up(entry: Entry, control: &OwnedFd) -> Result<(Blueprint, Confinement), S
     confinement.record(Layer::Landlock, ruleset.as_ref().map(drop).map_err(String::clone));
     let address_space = address_space();
     confinement.record(Layer::Unprivileged, leave_root());
+    // A change of uid has undone it.
+    wake_when_the_host_dies()?;
     confinement.record(Layer::Namespaces, namespaces::enter(&unveil, control));
     drop_privileges()?;
 

@@ -11,7 +11,9 @@ use nix::errno::Errno;
 use nix::mount::{MntFlags, MsFlags, mount, umount2};
 use nix::sched::{CloneFlags, unshare};
 use nix::sys::statvfs::{FsFlags, statvfs};
-use nix::sys::{prctl, wait::wait};
+use nix::sys::prctl;
+use nix::sys::signal::{Signal, kill};
+use nix::sys::wait::{WaitPidFlag, WaitStatus, wait, waitpid};
 use nix::unistd::{self, ForkResult};
 
 use super::{Step, sys};
@@ -40,8 +42,20 @@ pub(super) fn enter(unveil: &Unveil, control: &OwnedFd) -> Result<(), String> {
     }
     // The broker must see the socket close when the server dies.
     sys::close_from(control.as_raw_fd());
-    while wait() != Err(Errno::ECHILD) {}
+    tend_server();
     sys::exit(0)
+}
+
+/// Waits for the fork server's end. Only this process knows its pid, so only it can wake a server
+/// that has been stopped, which would keep jobs waiting and outlive the host.
+fn tend_server() {
+    loop {
+        match waitpid(None, Some(WaitPidFlag::WUNTRACED)) {
+            Ok(WaitStatus::Stopped(server, _)) => _ = kill(server, Signal::SIGCONT),
+            Err(Errno::ECHILD) => return,
+            _ => {}
+        }
+    }
 }
 
 /// Isolates the calling process, except that only its children are in the new PID namespace.
