@@ -4,6 +4,7 @@ use std::io::{BufWriter, Read, Write};
 use std::ops::Range;
 
 use glovebox_protocol::codec;
+use glovebox_protocol::media::join_hyphenated;
 use serde::ser::{Error as _, SerializeSeq};
 use serde::{Serialize, Serializer};
 
@@ -66,10 +67,11 @@ pub struct Page {
 }
 
 impl Page {
-    /// The words, with spaces between them and a newline after each line.
+    /// The words, with spaces between them and a newline after each line. A word that is hyphenated
+    /// at the end of a line is whole, on the line where it starts.
     pub fn plain(&self) -> String {
         let line = |words: &[Word]| words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ") + "\n";
-        self.words.chunk_by(|a, b| a.line == b.line).map(line).collect()
+        join_hyphenated(&self.words).chunk_by(|a, b| a.line == b.line).map(line).collect()
     }
 }
 

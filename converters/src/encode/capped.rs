@@ -1,9 +1,10 @@
 //! Keeps a file of any format under a size, by finding the highest quality at which it fits.
 
-use std::io::Write;
+use std::io::{Read, Write};
 
+use flate2::{Compression, read::DeflateDecoder, write::DeflateEncoder};
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::{Encoding, Format, Frame, Word};
+use glovebox_protocol::media::{Encoding, Format, Frame, Navigation, Word};
 
 use super::{Encoder, NewEncoder, Rows, Sink};
 
@@ -17,7 +18,10 @@ pub(super) struct Capped {
 
 enum Step {
     Frame(Frame, Vec<u8>),
+    /// A further page of a PDF, deflated, since all its pages wait in memory.
+    PackedFrame(Frame, Vec<u8>),
     Words(Vec<Word>),
+    Navigation(Navigation),
 }
 
 impl Capped {
@@ -30,7 +34,13 @@ impl Capped {
         for step in &self.steps {
             match step {
                 Step::Frame(frame, pixels) => encoder.frame(frame, &mut Rows::from_memory(pixels), &mut out)?,
+                Step::PackedFrame(frame, packed) => {
+                    let mut pixels = Vec::with_capacity(frame.rows().0 * frame.rows().1);
+                    DeflateDecoder::new(&packed[..]).read_to_end(&mut pixels)?;
+                    encoder.frame(frame, &mut Rows::from_memory(&pixels), &mut out)?;
+                }
                 Step::Words(words) => encoder.words(words, &mut out)?,
+                Step::Navigation(navigation) => encoder.navigation(navigation, &mut out)?,
             }
         }
         encoder.finish(&mut out)?;
@@ -65,12 +75,25 @@ impl Capped {
 
 impl Encoder for Capped {
     fn frame(&mut self, frame: &Frame, rows: &mut Rows, _: &mut Sink) -> Result<(), Failure> {
-        self.steps.push(Step::Frame(*frame, rows.collect()?));
+        if self.encoding.format != Format::Pdf || self.steps.is_empty() {
+            self.steps.push(Step::Frame(*frame, rows.collect()?));
+            return Ok(());
+        }
+        let mut packer = DeflateEncoder::new(Vec::new(), Compression::fast());
+        while let Some(strip) = rows.next_strip()? {
+            packer.write_all(strip)?;
+        }
+        self.steps.push(Step::PackedFrame(*frame, packer.finish()?));
         Ok(())
     }
 
     fn words(&mut self, words: &[Word], _: &mut Sink) -> Result<(), Failure> {
         self.steps.push(Step::Words(words.to_vec()));
+        Ok(())
+    }
+
+    fn navigation(&mut self, navigation: &Navigation, _: &mut Sink) -> Result<(), Failure> {
+        self.steps.push(Step::Navigation(navigation.clone()));
         Ok(())
     }
 

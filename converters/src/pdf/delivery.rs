@@ -1,18 +1,21 @@
 //! Sends pages to the pipeline, in batches, so that memory does not grow with their number.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::WarningKind;
+use glovebox_protocol::media::{self, WarningKind};
 use hayro::hayro_interpret::{InterpreterCache, InterpreterSettings};
 use hayro::hayro_syntax::Pdf;
 use hayro::hayro_syntax::page::Page;
 
 use super::fonts::Fonts;
+use super::navigation::Navigation;
 use super::source::Source;
 use super::survey::Survey;
+use super::text::{Findings, Hidden, PageText, Purpose};
 use super::tree::{Leaf, Tree};
-use super::{draw, mend, object, scan, skeleton, text};
+use super::{draw, mend, native, object, scan, skeleton, text};
 use crate::decoder::Context;
 use crate::picture::Picture;
 use crate::pipeline::Pipeline;
@@ -37,16 +40,26 @@ pub(super) struct Sheet<'a, 't> {
 pub(super) struct Delivery<'d> {
     cx: &'d Context,
     out: &'d mut Pipeline,
-    without_text: Vec<u32>,
+    findings: Findings,
+    /// Present if some output is a PDF.
+    navigation: Option<Navigation>,
 }
 
 impl<'d> Delivery<'d> {
-    pub fn new(cx: &'d Context, out: &'d mut Pipeline) -> Self {
-        Self { cx, out, without_text: Vec::new() }
+    pub fn new(cx: &'d Context, out: &'d mut Pipeline, navigation: Option<Navigation>) -> Self {
+        Self { cx, out, findings: Findings::default(), navigation }
     }
 
-    pub fn finish(self) {
-        text::warn_of_none(&self.without_text, self.cx);
+    pub fn finish(self) -> Result<(), Failure> {
+        self.findings.warn(self.purpose(), self.cx);
+        match self.navigation {
+            Some(navigation) => self.out.navigation(media::Navigation::Bookmarks(navigation.into_bookmarks(self.cx))),
+            None => Ok(()),
+        }
+    }
+
+    fn purpose(&self) -> Purpose {
+        if self.navigation.is_some() { Purpose::Layer } else { Purpose::Text }
     }
 
     /// Sends `pages` of a file that is in memory.
@@ -109,15 +122,21 @@ impl<'d> Delivery<'d> {
         let (drawing, reading) = Default::default();
         let tools = Tools { cx: self.cx, settings: fonts.into_settings(), drawing, reading };
         let used = || batch.iter().flat_map(|sheet| &sheet.survey.fonts);
-        let unicode = self.out.wants_words().then(|| text::Unicode::new(used()));
+        let purpose = self.purpose();
+        let mut reader = LazyCell::new(|| text::Reader::new(purpose, used()));
         for (sheet, page) in batch.iter().zip(pages) {
-            if self.out.wants_pixels() {
-                send_picture(sheet, page, &tools, self.out)?;
+            let picture = self.out.wants_pixels().then(|| send_picture(sheet, page, &tools, self.out)).transpose()?;
+            let could_tell = self.navigation.as_ref().is_some_and(|navigation| navigation.could_tell(sheet.number));
+            let is_read = self.out.wants_words() || could_tell;
+            let text = if is_read { reader.read(page, sheet.leaf, &tools) } else { PageText::default() };
+            if let Some((navigation, picture)) = self.navigation.as_mut().zip(picture) {
+                let links = navigation.take_links(sheet.number, &Hidden::among(&text.words), self.cx);
+                let placements = self.out.placements(&picture, sheet.leaf.points())?;
+                self.out.navigation(media::Navigation::Page { placements, links })?;
             }
-            if let Some(unicode) = &unicode {
-                let words = text::words(page, sheet.leaf, unicode, &tools);
-                self.without_text.extend(words.is_empty().then_some(sheet.number));
-                self.out.words(sheet.number, sheet.leaf.points().map(|side| side as f32), words)?;
+            if self.out.wants_words() {
+                self.findings.add(sheet.number, &text);
+                self.out.words(sheet.number, sheet.leaf.points().map(|side| side as f32), text.words)?;
             }
         }
         Ok(())
@@ -137,12 +156,16 @@ fn send_picture<'a>(
     page: &'a Page<'a>,
     tools: &Tools<'a, '_>,
     out: &mut Pipeline,
-) -> Result<(), Failure> {
+) -> Result<Picture, Failure> {
+    if let Some(picture) = native::send(sheet, page, tools, out)? {
+        return Ok(picture);
+    }
     let (picture, wanted) = picture(sheet, tools.cx, out)?;
     match scan::image(sheet, page, wanted, tools)? {
-        Some((raster, pixels)) => out.whole(picture, raster, &pixels),
-        None => draw::page(page, sheet, picture, wanted, tools, out),
+        Some((raster, pixels)) => out.whole(picture.clone(), raster, &pixels)?,
+        None => draw::page(page, sheet, picture.clone(), wanted, tools, out)?,
     }
+    Ok(picture)
 }
 
 /// The page as a picture, and the size at which to draw it.

@@ -124,6 +124,26 @@ fn find_active(document: &Document, active: &mut BTreeSet<ActiveContent>) {
     }
 }
 
+/// What a dictionary is by the names under its `S` and its `Subtype`.
+pub(super) fn named_content(action: &[u8], subtype: &[u8]) -> impl Iterator<Item = ActiveContent> + use<> {
+    use ActiveContent::*;
+    let by_action = match action {
+        b"JavaScript" => Some(Javascript),
+        b"Launch" | b"GoToR" | b"GoToE" => Some(Launch),
+        b"SubmitForm" | b"ImportData" => Some(Submit),
+        b"URI" => Some(Links),
+        b"Sound" | b"Movie" | b"Rendition" | b"RichMediaExecute" => Some(Media),
+        _ => None,
+    };
+    let by_subtype = match subtype {
+        b"Widget" => Some(Forms),
+        b"FileAttachment" => Some(Attachments),
+        b"Sound" | b"Movie" | b"RichMedia" | b"3D" => Some(Media),
+        _ => None,
+    };
+    by_action.into_iter().chain(by_subtype)
+}
+
 /// A dictionary whose references are followed.
 #[derive(Clone, Copy)]
 struct Entries<'a> {
@@ -146,20 +166,6 @@ impl<'a> Entries<'a> {
 
     fn active(self) -> impl Iterator<Item = ActiveContent> {
         use ActiveContent::*;
-        let by_action = match self.name("S") {
-            b"JavaScript" => Some(Javascript),
-            b"Launch" | b"GoToR" | b"GoToE" => Some(Launch),
-            b"SubmitForm" | b"ImportData" => Some(Submit),
-            b"URI" => Some(Links),
-            b"Sound" | b"Movie" | b"Rendition" | b"RichMediaExecute" => Some(Media),
-            _ => None,
-        };
-        let by_subtype = match self.name("Subtype") {
-            b"Widget" => Some(Forms),
-            b"FileAttachment" => Some(Attachments),
-            b"Sound" | b"Movie" | b"RichMedia" | b"3D" => Some(Media),
-            _ => None,
-        };
         let has_fields = self.child("AcroForm").and_then(|form| form.get("Fields")?.as_array().ok()?.first());
         let by_key = [
             (self.get("JS").is_some_and(|script| script.as_str().is_ok() || script.as_stream().is_ok()), Javascript),
@@ -168,7 +174,8 @@ impl<'a> Entries<'a> {
             (has_fields.is_some(), Forms),
             (self.acts_unasked(), OpenAction),
         ];
-        by_key.into_iter().filter_map(|(holds, kind)| holds.then_some(kind)).chain(by_action).chain(by_subtype)
+        let named = named_content(self.name("S"), self.name("Subtype"));
+        by_key.into_iter().filter_map(|(holds, kind)| holds.then_some(kind)).chain(named)
     }
 
     /// Whether opening the document, or turning to a page, does more than move the view.

@@ -10,8 +10,11 @@ mod draw;
 mod fonts;
 mod inspect;
 mod mend;
+mod native;
+mod navigation;
 mod object;
 mod password;
+mod removed;
 mod scan;
 mod skeleton;
 mod source;
@@ -20,10 +23,11 @@ mod text;
 mod tree;
 
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::{Facts, Format};
+use glovebox_protocol::media::{DecodeRequest, Facts, Format, Removed};
 use hayro::hayro_syntax::Pdf;
 
 use self::delivery::{Delivery, Sheet, Tools};
+use self::navigation::Navigation;
 use self::source::Source;
 use self::tree::Tree;
 use crate::decoder::{Context, Decoder};
@@ -64,14 +68,29 @@ impl Decoder for PdfDecoder {
     }
 
     fn decode(self: Box<Self>, pages: &[u32], out: &mut Pipeline) -> Result<(), Failure> {
+        annotation::warn_of_xfa(&self.pdf, &self.cx);
+        removed::warn_of_portfolio(&self.pdf, &self.cx);
+        let navigation = out.request().documents.then(|| self.sort_out(pages, out.request())).transpose()?;
         let Self { cx, source, pdf, .. } = *self;
-        annotation::warn_of_xfa(&pdf, &cx);
-        let mut delivery = Delivery::new(&cx, out);
+        let mut delivery = Delivery::new(&cx, out, navigation);
         match source {
             Some(source) => delivery.send_whole(&source, pdf, pages)?,
             None => delivery.send_skeleton(pdf, pages)?,
         }
-        delivery.finish();
+        delivery.finish()?;
+        removed::warn(&cx, out.request().keep_links);
         Ok(())
+    }
+}
+
+impl PdfDecoder {
+    /// For a PDF made from `pages`: notes what it will lack, and reads what it will keep.
+    fn sort_out(&self, pages: &[u32], request: &DecodeRequest) -> Result<Navigation, Failure> {
+        let tree = Tree::read(&self.pdf, &self.cx)?;
+        removed::note(&self.pdf, &tree, pages, &self.cx);
+        if self.source.as_ref().is_some_and(Source::is_encrypted) {
+            self.cx.note_removed(Removed::Encryption);
+        }
+        Ok(Navigation::read(&self.pdf, &tree, pages, request, &self.cx))
     }
 }

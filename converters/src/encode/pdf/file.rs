@@ -40,6 +40,12 @@ impl File {
         self.object(out, id, &[format!("<<{entries}>>").as_bytes()])
     }
 
+    /// Writes the array of a reserved number.
+    pub fn define_list(&mut self, out: &mut dyn Write, id: Id, items: &[Id]) -> io::Result<()> {
+        let items: String = items.iter().map(|item| format!("{item}\n")).collect();
+        self.object(out, id, &[b"[", items.as_bytes(), b"]"])
+    }
+
     pub fn dictionary(&mut self, out: &mut dyn Write, entries: &str) -> io::Result<Id> {
         let id = self.reserve();
         self.define(out, id, entries).map(|()| id)
@@ -81,6 +87,11 @@ impl File {
         self.offsets.iter().try_for_each(|offset| writeln!(out, "{offset:010} 00000 n "))?;
         writeln!(out, "trailer\n<</Size {size}/Root {catalog}>>\nstartxref\n{}\n%%EOF", self.written)
     }
+}
+
+/// The inside of a hexadecimal string.
+pub(super) fn hex(bytes: impl IntoIterator<Item = u8>) -> String {
+    bytes.into_iter().map(|byte| format!("{byte:02X}")).collect()
 }
 
 pub(super) fn deflater() -> ZlibEncoder<Vec<u8>> {

@@ -7,7 +7,7 @@ use std::io::Write;
 use glovebox_protocol::Failure;
 use glovebox_protocol::media::{Encoding, Layout};
 
-use super::file::deflater;
+use super::file::{deflater, hex};
 use super::raster::{Palette, Raster};
 use crate::encode::jpeg;
 
@@ -104,7 +104,7 @@ fn indexed(raster: &Raster, palette: &Palette, space: &str) -> Result<Image, Fai
         filter = format!("/CCITTFaxDecode/DecodeParms<</K -1/Columns {columns}/Rows {rows}/BlackIs1 true>>");
         data = fax;
     }
-    let colours: String = palette.colours.iter().map(|sample| format!("{sample:02X}")).collect();
+    let colours = hex(palette.colours.iter().copied());
     let last = palette.count - 1;
     let entries = format!("/ColorSpace[/Indexed {space} {last}<{colours}>]/BitsPerComponent {bits}/Filter{filter}");
     Ok(Image { entries, data })

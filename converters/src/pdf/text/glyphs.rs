@@ -1,11 +1,14 @@
-//! A device that draws nothing, and notes each glyph's characters and place.
+//! A device that draws nothing, and notes each glyph's characters and place, and all that could hide it.
+
+use std::ops::Range;
 
 use hayro::hayro_interpret::font::{self, GlyphRun, PositionedGlyph};
 use hayro::hayro_interpret::hayro_cmap::WritingMode;
 use hayro::hayro_interpret::{BlendMode, ClipPath, Device, DrawMode, DrawProps, Image, ImageDrawProps, SoftMask};
 use hayro::hayro_syntax::object::Dict;
-use hayro::kurbo::{Affine, BezPath, Point, Rect, Vec2};
+use hayro::kurbo::{Affine, BezPath, Point, Rect, Shape, Vec2};
 
+use super::sight::{Brush, Scene};
 use super::unicode::{self, Unicode};
 use crate::pdf::object;
 
@@ -22,49 +25,79 @@ pub(super) struct Glyph {
     pub size: f64,
     /// The direction of writing, clockwise from left-to-right: 0 to 359.
     pub degrees: i32,
+    /// Whether it cannot be seen. A space is neither hidden nor seen.
+    pub hidden: bool,
+    pub is_space: bool,
+}
+
+impl Glyph {
+    /// Its advance, in font sizes.
+    pub fn length(&self) -> f64 {
+        self.start.distance(self.end) / self.size
+    }
+
+    /// To the page from its own space: font sizes along its baseline, and up from that.
+    pub fn frame(&self) -> Affine {
+        let Vec2 { x, y } = Vec2::from_angle(f64::from(self.degrees).to_radians()) * self.size;
+        Affine::new([x, y, y, -x, self.start.x, self.start.y])
+    }
+}
+
+/// Some glyphs, and the text that the file says they stand for.
+pub(super) struct Span {
+    pub glyphs: Range<usize>,
+    pub actual: String,
 }
 
 pub(super) struct Collector<'u> {
     pub glyphs: Vec<Glyph>,
+    pub spans: Vec<Span>,
+    pub scene: Scene<'u>,
     /// Glyphs whose characters are not known.
     pub unreadable: usize,
+    /// Whether some text lies off the page.
+    pub has_outside: bool,
     page: Rect,
     unicode: &'u Unicode,
-    /// For each open span of marked content: its first glyph, and the text that it says it stands for.
-    spans: Vec<(usize, Option<String>)>,
+    /// How deep in marked content it is.
+    depth: usize,
+    /// The outermost open span, and its depth.
+    open: Option<(Span, usize)>,
+}
+
+/// Where a glyph is drawn.
+struct Place {
+    start: Point,
+    /// One glyph unit along its line.
+    along: Vec2,
+    /// In glyph units.
+    advance: f64,
+    /// The font's height and width.
+    size: f64,
+    width: f64,
 }
 
 impl<'u> Collector<'u> {
-    pub fn new(page: Rect, unicode: &'u Unicode) -> Self {
-        Self { glyphs: Vec::new(), unreadable: 0, page, unicode, spans: Vec::new() }
+    pub fn new(page: Rect, unicode: &'u Unicode, scene: Scene<'u>) -> Self {
+        let (glyphs, spans) = Default::default();
+        Self { glyphs, spans, scene, unreadable: 0, has_outside: false, page, unicode, depth: 0, open: None }
     }
 
-    fn add(&mut self, glyph: &PositionedGlyph, start: Point, along: Vec2, advance: f64, size: f64) {
-        let end = start + along * advance;
+    fn add<'a>(&mut self, drawn: &PositionedGlyph<'a>, place: Place, brush: &Brush<'a, '_>) {
+        let Place { start, along, advance, size, width } = place;
+        let (end, text) = (start + along * advance, self.unicode.of(drawn));
+        let is_space = text.as_deref().is_some_and(unicode::is_blank);
         if !(size.is_normal() && end.is_finite() && self.page.inflate(size / 2.0, size / 2.0).contains(start)) {
+            self.has_outside |= !is_space;
             return;
         }
-        let text = self.unicode.of(glyph);
-        self.unreadable += usize::from(text.is_none() && self.spans.iter().all(|(_, actual)| actual.is_none()));
+        self.unreadable += usize::from(text.is_none() && self.open.is_none());
         let degrees = (along.atan2().to_degrees().round() as i32).rem_euclid(360);
-        self.glyphs.push(Glyph { text: text.unwrap_or_default(), start, end, size, degrees });
-    }
-
-    /// Gives the glyphs of a span the text that it stands for.
-    fn replace(&mut self, first: usize, actual: &str) {
-        let span = &mut self.glyphs[first..];
-        let Some(last) = span.last().cloned() else { return };
-        // Over several lines, the glyphs' own characters say better where each word is.
-        let is_one_line =
-            (last.start - span[0].start).cross(Vec2::from_angle(f64::from(last.degrees).to_radians())).abs()
-                < last.size;
-        if is_one_line || span.iter().any(|glyph| glyph.text.is_empty()) {
-            self.glyphs.truncate(first + 1);
-            self.glyphs[first].text = unicode::tidy(actual);
-            if is_one_line && (last.end - self.glyphs[first].end).dot(last.end - last.start) > 0.0 {
-                self.glyphs[first].end = last.end;
-            }
+        let mut glyph = Glyph { text: text.unwrap_or_default(), start, end, size, degrees, hidden: false, is_space };
+        if !is_space && !self.scene.glyph(drawn, self.glyphs.len(), &glyph, width, brush, self.unicode) {
+            (glyph.is_space, glyph.text) = (true, String::new());
         }
+        self.glyphs.push(glyph);
     }
 }
 
@@ -84,8 +117,8 @@ fn em(glyphs: &[PositionedGlyph]) -> f64 {
 }
 
 impl<'a> Device<'a> for Collector<'_> {
-    fn draw_glyph_run(&mut self, run: &GlyphRun<'_, 'a>, props: DrawProps<'a>, _: &DrawMode) {
-        let (glyphs, em) = (run.glyphs(), em(run.glyphs()));
+    fn draw_glyph_run(&mut self, run: &GlyphRun<'_, 'a>, props: DrawProps<'a>, mode: &DrawMode) {
+        let (glyphs, em, brush) = (run.glyphs(), em(run.glyphs()), self.scene.brush(&props, mode));
         let axes = |transform: Affine| {
             let [a, b, c, d, ..] = transform.as_coeffs();
             (Vec2::new(a, b), Vec2::new(c, d))
@@ -97,32 +130,67 @@ impl<'a> Device<'a> for Collector<'_> {
             let transform = props.transform * glyph.transform();
             let (across, up) = axes(transform);
             let height = across.cross(up).abs() / across.length();
-            if run.writing_mode() == WritingMode::Vertical {
+            let width = across.length() * em;
+            let place = if run.writing_mode() == WritingMode::Vertical {
                 // The column's frame is turned, so its baseline is near the glyph's left edge.
-                self.add(glyph, transform * Point::new(0.2 * EM, 0.88 * EM), -up, EM, height * EM);
+                let start = transform * Point::new(0.2 * EM, 0.88 * EM);
+                Place { start, along: -up, advance: EM, size: height * EM, width }
             } else {
-                let across = if is_stretched { across.normalize() * height } else { across };
-                self.add(glyph, transform * Point::ZERO, across, advance(glyph), height * em);
-            }
+                let along = if is_stretched { across.normalize() * height } else { across };
+                Place { start: transform * Point::ZERO, along, advance: advance(glyph), size: height * em, width }
+            };
+            self.add(glyph, place, &brush);
         }
     }
 
     fn begin_marked_content(&mut self, _: &[u8], properties: Option<&Dict<'_>>) {
-        let actual = properties.and_then(|properties| object::text(&properties.get("ActualText")?));
-        self.spans.push((self.glyphs.len(), actual));
-    }
-
-    fn end_marked_content(&mut self) {
-        if let Some((first, Some(actual))) = self.spans.pop() {
-            self.replace(first, &actual);
+        self.depth += 1;
+        if self.open.is_none()
+            && let Some(actual) = properties.and_then(|properties| object::text(&properties.get("ActualText")?))
+        {
+            self.open = Some((Span { glyphs: self.glyphs.len()..self.glyphs.len(), actual }, self.depth));
         }
     }
 
-    fn draw_path(&mut self, _: &BezPath, _: DrawProps<'a>, _: &DrawMode) {}
-    fn draw_rect(&mut self, _: &Rect, _: DrawProps<'a>, _: &DrawMode) {}
-    fn draw_image(&mut self, _: Image<'a, '_>, _: ImageDrawProps<'a>) {}
-    fn push_clip_path(&mut self, _: &ClipPath) {}
-    fn push_transparency_group(&mut self, _: f32, _: Option<SoftMask<'a>>, _: BlendMode) {}
-    fn pop_clip(&mut self) {}
-    fn pop_transparency_group(&mut self) {}
+    fn end_marked_content(&mut self) {
+        if let Some((mut span, _)) = self.open.take_if(|(_, depth)| *depth == self.depth) {
+            span.glyphs.end = self.glyphs.len();
+            self.spans.push(span);
+        }
+        self.depth = self.depth.saturating_sub(1);
+    }
+
+    fn draw_path(&mut self, path: &BezPath, props: DrawProps<'a>, mode: &DrawMode) {
+        self.scene.path(path, &props, mode, false);
+    }
+
+    fn draw_rect(&mut self, rect: &Rect, props: DrawProps<'a>, mode: &DrawMode) {
+        self.scene.path(&rect.to_path(0.0), &props, mode, true);
+    }
+
+    fn draw_image(&mut self, image: Image<'a, '_>, props: ImageDrawProps<'a>) {
+        self.scene.image(&image, props.transform);
+    }
+
+    fn push_clip_path(&mut self, clip: &ClipPath) {
+        let bounds = clip.path.control_box();
+        let is_rectangle = clip.path.elements().len() <= 6 && clip.path.area().abs() > bounds.area() * 0.999;
+        self.scene.push_clip(bounds, Some(clip).filter(|_| !is_rectangle));
+    }
+
+    fn push_clip_rect(&mut self, rect: &Rect) {
+        self.scene.push_clip(rect.abs(), None);
+    }
+
+    fn pop_clip(&mut self) {
+        self.scene.pop_clip();
+    }
+
+    fn push_transparency_group(&mut self, opacity: f32, mask: Option<SoftMask<'a>>, blend: BlendMode) {
+        self.scene.push_group(opacity, mask.is_some(), blend);
+    }
+
+    fn pop_transparency_group(&mut self) {
+        self.scene.pop_group();
+    }
 }

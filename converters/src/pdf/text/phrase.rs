@@ -1,11 +1,12 @@
 //! Joins glyphs into phrases, which are the stretches of a line between wide gaps, and cuts
 //! those into words. All lengths named here are in font sizes.
 
+use glovebox_protocol::media::Hyphen;
 use hayro::kurbo::{Affine, Rect};
 use unicode_normalization::UnicodeNormalization;
 
 use super::glyphs::Glyph;
-use super::unicode;
+use super::{Purpose, unicode};
 
 /// How far a glyph's box reaches above and below its baseline.
 const ASCENT: f64 = 0.8;
@@ -32,6 +33,15 @@ struct Letter {
     size: f64,
     /// Whether the file has a space character before it.
     spaced: bool,
+    hidden: bool,
+}
+
+/// A word in a frame in which its line runs left to right.
+pub(super) struct Spelled {
+    pub text: String,
+    pub bounds: Rect,
+    pub hidden: bool,
+    pub hyphen: Option<Hyphen>,
 }
 
 impl Letter {
@@ -70,14 +80,14 @@ pub(super) struct Phrase {
 /// The phrases of glyphs that all run one way, in the frame that `to_frame` leads to.
 pub(super) fn gather(glyphs: Vec<Glyph>, to_frame: Affine) -> Vec<Phrase> {
     let (mut phrases, mut spaced) = (Vec::<Phrase>::new(), false);
-    for Glyph { text, start, end, size, .. } in glyphs {
+    for Glyph { text, start, end, size, hidden, .. } in glyphs {
         if text.starts_with(' ') && text.trim().is_empty() {
             spaced = true;
             continue;
         }
         let (start, end) = (to_frame * start, to_frame * end);
         let (x0, x1) = (start.x.min(end.x), start.x.max(end.x));
-        let letter = Letter { text, x0, x1, baseline: start.y, size, spaced: std::mem::take(&mut spaced) };
+        let letter = Letter { text, x0, x1, baseline: start.y, size, spaced: std::mem::take(&mut spaced), hidden };
         match phrases.last_mut() {
             Some(phrase) if phrase.leads_to(&letter) => phrase.push(letter),
             _ => phrases.push(Phrase::new(letter)),
@@ -108,7 +118,7 @@ fn join(row: Vec<Phrase>) -> Vec<Phrase> {
             joined.push(phrase);
             continue;
         };
-        phrase.letters.retain(|letter| !last.has(letter));
+        last.absorb(&mut phrase.letters);
         match phrase.letters.first() {
             None => {}
             Some(first) if last.leads_to(first) => {
@@ -135,9 +145,23 @@ impl Phrase {
         self.letters.iter().flat_map(|letter| letter.text.chars())
     }
 
-    fn has(&self, letter: &Letter) -> bool {
+    /// The index of the letter that `letter` repeats.
+    fn twin(&self, letter: &Letter) -> Option<usize> {
         let from = self.letters.partition_point(|known| known.x0 < letter.x0 - letter.size);
-        self.letters[from..].iter().take(16).any(|known| letter.repeats(known))
+        self.letters[from..].iter().take(16).position(|known| letter.repeats(known)).map(|at| from + at)
+    }
+
+    /// Takes out of `letters` those that this phrase has already. A letter shows if either copy does.
+    fn absorb(&mut self, letters: &mut Vec<Letter>) {
+        // A word written over a hidden one has some letters in common with it by chance, and needs them.
+        let is_copy = letters.iter().all(|letter| self.twin(letter).is_some());
+        letters.retain(|letter| match self.twin(letter).map(|at| &mut self.letters[at]) {
+            Some(twin) if is_copy || twin.hidden == letter.hidden => {
+                twin.hidden &= letter.hidden;
+                false
+            }
+            _ => true,
+        });
     }
 
     /// Whether `next` carries on from this phrase's end.
@@ -149,11 +173,16 @@ impl Phrase {
         // In a spaced-out heading, the spacing is added on both sides of a space.
         let before = self.letters.iter().rev().nth(1).filter(|_| next.spaced && !last.spaced);
         let widest = PHRASE_GAP + before.map_or(0.0, |before| 2.0 * ((last.x0 - before.x1) / size).max(0.0));
-        is_alike && (next.baseline - last.baseline).abs() <= RISE * size && (-OVERLAP..=widest).contains(&(gap / size))
+        let is_written_over = last.hidden != next.hidden && gap < -0.25 * size && !next.repeats(last);
+        is_alike
+            && !is_written_over
+            && (next.baseline - last.baseline).abs() <= RISE * size
+            && (-OVERLAP..=widest).contains(&(gap / size))
     }
 
     fn push(&mut self, mut letter: Letter) {
-        if self.letters.iter().rev().take(4).any(|known| letter.repeats(known)) {
+        if let Some(twin) = self.letters.iter_mut().rev().take(4).find(|known| letter.repeats(known)) {
+            twin.hidden &= letter.hidden;
             return;
         }
         if let Some(last) = self.letters.last_mut() {
@@ -185,7 +214,7 @@ impl Phrase {
     }
 
     /// Its words and their boxes, in the order in which they are read.
-    pub fn words(&self) -> Vec<(String, Rect)> {
+    pub fn words(&self, purpose: Purpose) -> Vec<Spelled> {
         let (tracking, mut right) = (self.tracking(), f64::NEG_INFINITY);
         // `None` is a space.
         let mut line: Vec<Option<&Letter>> = Vec::new();
@@ -202,7 +231,10 @@ impl Phrase {
                 true => INDEX_GAP,
                 false => WORD_GAP,
             };
-            if letter.spaced || is_mark || gap > tracking + least {
+            // Of "Name:" and a blacked out name, the text layer keeps the first.
+            let is_in_word = last.char().is_alphanumeric() && letter.char().is_alphanumeric() && !is_unspaced;
+            let is_parted = purpose == Purpose::Layer && last.hidden != letter.hidden && !is_in_word;
+            if letter.spaced || is_mark || is_parted || gap > tracking + least {
                 line.push(None);
             }
             line.push(Some(letter));
@@ -214,19 +246,20 @@ impl Phrase {
 }
 
 /// The word that `letters` spell, or several where a glyph's own text has spaces.
-fn spell<'l>(letters: impl Iterator<Item = &'l Letter>) -> Vec<(String, Rect)> {
-    let (mut words, mut is_open) = (Vec::<(String, Rect)>::new(), false);
+fn spell<'l>(letters: impl Iterator<Item = &'l Letter>) -> Vec<Spelled> {
+    let (mut words, mut is_open) = (Vec::<Spelled>::new(), false);
     for letter in letters {
         let step = (letter.x1 - letter.x0) / letter.text.chars().count() as f64;
         for (at, char) in (0..).map(f64::from).zip(letter.text.chars()) {
             let bounds = Rect { x0: letter.x0 + at * step, x1: letter.x0 + (at + 1.0) * step, ..letter.bounds() };
             match words.last_mut() {
                 _ if char == ' ' => {}
-                Some((text, all)) if is_open && text.len() < MAX_WORD_BYTES => {
-                    text.push(char);
-                    *all = all.union(bounds);
+                Some(word) if is_open && word.text.len() < MAX_WORD_BYTES => {
+                    word.text.push(char);
+                    word.bounds = word.bounds.union(bounds);
+                    word.hidden |= letter.hidden;
                 }
-                _ => words.push((char.into(), bounds)),
+                _ => words.push(Spelled { text: char.into(), bounds, hidden: letter.hidden, hyphen: None }),
             }
             is_open = char != ' ';
         }

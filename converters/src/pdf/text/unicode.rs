@@ -18,6 +18,8 @@ pub(in crate::pdf) struct Unicode {
 
 #[derive(Default)]
 struct Composite {
+    /// Whether the file lacks the font's glyphs.
+    is_missing: bool,
     /// The map from codes to the numbers of a standard CJK collection, and that collection.
     collection: Option<(Vec<u8>, CidFamily)>,
     maps: OnceCell<Option<(CMap, CMap)>>,
@@ -32,6 +34,8 @@ impl Unicode {
             let name = object::name(font, "BaseFont");
             let name = name.split_once('+').filter(|(subset, _)| subset.len() == 6).map_or(&*name, |(_, name)| name);
             let entry: &mut Composite = composite.entry(name.to_owned()).or_default();
+            let descriptor = object::dict(&descendant, "FontDescriptor");
+            entry.is_missing |= !descriptor.keys().any(|key| key.starts_with(b"FontFile"));
             if !font.contains_key("ToUnicode") && entry.collection.is_none() {
                 entry.collection = collection(font, &descendant);
             }
@@ -51,6 +55,11 @@ impl Unicode {
             BfString::Char(char) => tidy(char.encode_utf8(&mut [0; 4])),
             BfString::String(text) => tidy(&text),
         })
+    }
+
+    /// Whether a glyph is of a composite font that is not embedded, whose stand-in may lack it.
+    pub(super) fn is_of_missing_font(&self, glyph: &OutlineGlyph) -> bool {
+        self.composite_of(glyph).is_some_and(|(font, _)| font.is_missing)
     }
 
     fn composite_of(&self, glyph: &OutlineGlyph) -> Option<(&Composite, OutlineFontData)> {
@@ -109,6 +118,12 @@ pub(super) fn tidy(text: &str) -> String {
         }
     }
     tidy
+}
+
+/// Whether `text` is only spaces, or the characters without ink that steer how others are shaped.
+pub(super) fn is_blank(text: &str) -> bool {
+    !text.is_empty()
+        && text.chars().all(|char| matches!(char, ' ' | '\u{200c}' | '\u{200d}' | '\u{2060}' | '\u{fe00}'..='\u{fe0f}'))
 }
 
 /// The combining form of an accent that is a glyph of its own, as TeX draws them.
