@@ -1,24 +1,51 @@
-//! The three things that are taken from EXIF. A damaged block gives what can be had, never an error.
+//! The few things that are taken from EXIF. A damaged block gives what can be had, never an error.
 
-use glovebox_protocol::media::{Facts, Format};
+use glovebox_protocol::media::{DPI, Facts, Format};
 
+use crate::picture::Colour;
+
+const MAKE: u16 = 0x010f;
 const ORIENTATION: u16 = 0x0112;
+const X_RESOLUTION: u16 = 0x011a;
+const RESOLUTION_UNIT: u16 = 0x0128;
 const COPYRIGHT: u16 = 0x8298;
 const EXIF_DIRECTORY: u16 = 0x8769;
+const COLOUR_SPACE: u16 = 0xa001;
+const INTEROPERABILITY_DIRECTORY: u16 = 0xa005;
+const INTEROPERABILITY_INDEX: u16 = 0x0001;
 /// A date and its offset from UTC: when the picture was taken, or else scanned.
 const DATES: [(u16, u16); 2] = [(0x9003, 0x9011), (0x9004, 0x9012)];
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+const RATIONAL: usize = 5;
+/// What EXIF tells a writer to state when it does not know the resolution.
+const UNKNOWN_DPI: f64 = 72.0;
+/// What programs for Windows state when they do not.
+const SCREEN_DPI: f64 = 96.0;
+/// Less is a ratio, such as 1 to 1, under the wrong unit.
+const LEAST_DPI: f64 = 10.0;
+
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Exif {
     /// 1 to 8.
     pub orientation: u8,
     pub captured: Option<String>,
     pub copyright: Option<String>,
+    /// As it is stated, whether it means anything or not.
+    pub stated_dpi: Option<f64>,
+    pub names_a_camera: bool,
+    pub is_adobe_rgb: bool,
 }
 
 impl Default for Exif {
     fn default() -> Self {
-        Self { orientation: 1, captured: None, copyright: None }
+        Self {
+            orientation: 1,
+            captured: None,
+            copyright: None,
+            stated_dpi: None,
+            names_a_camera: false,
+            is_adobe_rgb: false,
+        }
     }
 }
 
@@ -27,9 +54,52 @@ impl Exif {
     pub fn facts(self, format: Format, width: u32, height: u32) -> Facts {
         let (width, height) = if self.orientation >= 5 { (height, width) } else { (width, height) };
         let mut facts = Facts::new(format, width, height);
+        facts.dpi = self.dpi(None).map(|dpi| dpi as f32);
         (facts.captured, facts.copyright) = (self.captured, self.copyright);
         facts
     }
+
+    /// The picture's resolution, given what its format's own header states.
+    ///
+    /// The header comes first, since editors keep it up to date, unless it only has a default. Its
+    /// 72 is believed unless it is a camera's, or a copy of EXIF's.
+    pub fn dpi(&self, header: Option<f64>) -> Option<f64> {
+        let is_about = |dpi: f64, default: f64| (dpi - default).abs() < 1.0;
+        let own = self.stated_dpi.and_then(plausible);
+        let known = own.filter(|&dpi| !is_about(dpi, UNKNOWN_DPI));
+        match header.and_then(plausible) {
+            Some(dpi) if is_about(dpi, UNKNOWN_DPI) && (self.names_a_camera || own.is_some()) => known,
+            Some(dpi) if is_about(dpi, SCREEN_DPI) => known.or(Some(dpi)),
+            header => header.or(known),
+        }
+    }
+
+    /// What the samples mean, if the file has no profile.
+    pub fn colour(&self) -> Colour {
+        if self.is_adobe_rgb { Colour::ADOBE_RGB } else { Colour::Srgb }
+    }
+}
+
+/// Pixels to the metre cannot hold a whole number to the inch, so 299.9994 is 300.
+fn plausible(dpi: f64) -> Option<f64> {
+    let dpi = if (dpi - dpi.round()).abs() < 0.03 { dpi.round() } else { (dpi * 100.0).round() / 100.0 };
+    (LEAST_DPI..=f64::from(*DPI.end())).contains(&dpi).then_some(dpi)
+}
+
+/// A resolution in the unit that TIFF and EXIF number so, as pixels to the inch.
+pub(crate) fn per_inch(resolution: f64, unit: Option<u32>) -> Option<f64> {
+    match unit {
+        None | Some(2) => Some(resolution),
+        Some(3) => Some(resolution * 2.54),
+        Some(_) => None,
+    }
+}
+
+/// A camera says Adobe RGB by calling its colours uncalibrated and its file a DCF option file
+/// (`R03`). Some use the colour space 2, which is in no standard.
+pub(crate) fn is_adobe_rgb(colour_space: Option<u32>, interoperability_index: Option<&str>) -> bool {
+    const SRGB: u32 = 1;
+    colour_space == Some(2) || (colour_space != Some(SRGB) && interoperability_index == Some("R03"))
 }
 
 /// Reads a block in TIFF's layout, with or without JPEG's `Exif` prefix.
@@ -39,12 +109,18 @@ pub(crate) fn read(bytes: &[u8]) -> Exif {
     let Some(main) = block.number(4, 4).filter(|_| block.number(2, 2) == Some(42)) else {
         return Exif::default();
     };
-    let dates = block.integer(main, EXIF_DIRECTORY).unwrap_or(main);
-    let date = |(date, offset)| captured(&block.text(dates, date)?, block.text(dates, offset).as_deref());
+    let photo = block.integer(main, EXIF_DIRECTORY).unwrap_or(main);
+    let date = |(date, offset)| captured(&block.text(photo, date)?, block.text(photo, offset).as_deref());
+    let unit = block.integer(main, RESOLUTION_UNIT).map(|unit| unit as u32);
+    let colour_space = block.integer(photo, COLOUR_SPACE).map(|space| space as u32);
+    let index = block.integer(photo, INTEROPERABILITY_DIRECTORY).and_then(|at| block.text(at, INTEROPERABILITY_INDEX));
     Exif {
         orientation: block.integer(main, ORIENTATION).filter(|value| (1..=8).contains(value)).unwrap_or(1) as u8,
         captured: DATES.into_iter().find_map(date),
         copyright: block.text(main, COPYRIGHT),
+        stated_dpi: block.fraction(main, X_RESOLUTION).and_then(|resolution| per_inch(resolution, unit)),
+        names_a_camera: block.entry(main, MAKE).is_some(),
+        is_adobe_rgb: is_adobe_rgb(colour_space, index.as_deref()),
     }
 }
 
@@ -95,6 +171,14 @@ impl Block<'_> {
         self.number(entry + 8, len)
     }
 
+    fn fraction(&self, directory: usize, tag: u16) -> Option<f64> {
+        let (entry, value) = (self.entry(directory, tag)?, self.integer(directory, tag)?);
+        if self.number(entry + 2, 2)? != RATIONAL {
+            return Some(value as f64);
+        }
+        Some(self.number(value, 4)? as f64 / self.number(value + 4, 4)? as f64)
+    }
+
     fn text(&self, directory: usize, tag: u16) -> Option<String> {
         let entry = self.entry(directory, tag)?;
         let len = self.number(entry + 4, 4)?;
@@ -119,7 +203,7 @@ mod tests {
     #[test]
     fn orientation_date_and_copyright_are_read() {
         let (captured, copyright) = (Some("2024-05-17T09:30:00+02:00".into()), Some("© A".into()));
-        assert_eq!(read(BLOCK), Exif { orientation: 6, captured, copyright });
+        assert_eq!(read(BLOCK), Exif { orientation: 6, captured, copyright, ..Exif::default() });
     }
 
     #[test]

@@ -33,12 +33,35 @@ impl Picture {
 /// What the samples mean.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Colour {
-    /// sRGB, or for CMYK a plain model of ink.
+    /// sRGB, or for CMYK the colours of a printing press.
     Srgb,
     /// The file's profile, not yet checked.
     Icc(Vec<u8>),
     /// Code points of ITU-T H.273, for full-range RGB samples.
     Cicp { primaries: u8, transfer: u8 },
+    /// Light is a sample to the power of `gamma`. Without `chromaticities`, they are sRGB's.
+    Calibrated { gamma: f32, chromaticities: Option<Chromaticities> },
+}
+
+impl Colour {
+    pub const ADOBE_RGB: Self = Self::Calibrated {
+        gamma: 563.0 / 256.0,
+        chromaticities: Some(Chromaticities {
+            white: [0.3127, 0.329],
+            red: [0.64, 0.33],
+            green: [0.21, 0.71],
+            blue: [0.15, 0.06],
+        }),
+    };
+}
+
+/// Points of the CIE 1931 diagram, as x and y.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Chromaticities {
+    pub white: [f32; 2],
+    pub red: [f32; 2],
+    pub green: [f32; 2],
+    pub blue: [f32; 2],
 }
 
 /// The rows that a decoder delivers. They cover the whole [`Picture`], but at any resolution:

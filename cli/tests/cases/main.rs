@@ -1,19 +1,28 @@
-//! One test for each entry of `tests/fixtures/cases/cases.json`: faults that users of other
-//! converters have met, each run through the real command.
+//! One test for each entry of `cases.json` in `tests/fixtures/cases` and `tests/fixtures/reports`:
+//! faults that users of other converters have met, each run through the real command.
 
 #[path = "../support/mod.rs"]
 mod support;
 
 use serde::Deserialize;
 
-macro_rules! cases {
-    ($($promise:ident: $file:literal,)*) => {
-        const TESTED: &[&str] = &[$($file),*];
-        $(#[test] fn $promise() { check($file); })*
+/// A module of tests for the list in the folder of the same name.
+macro_rules! list {
+    ($folder:ident: $($promise:ident: $file:literal,)*) => {
+        mod $folder {
+            $(#[test] fn $promise() { super::check(stringify!($folder), $file); })*
+
+            #[test]
+            fn every_case_has_a_test() {
+                let listed: Vec<_> = super::read_list(stringify!($folder)).into_iter().map(|case| case.file).collect();
+                assert_eq!(listed, [$($file),*]);
+            }
+        }
     };
 }
 
-cases! {
+list! {
+    cases:
     mirrored_jpeg_is_set_right: "jpeg_orient_2.jpg",
     upside_down_jpeg_is_set_right: "jpeg_orient_3.jpg",
     flipped_jpeg_is_set_right: "jpeg_orient_4.jpg",
@@ -62,9 +71,15 @@ cases! {
     png_over_the_pixel_limit_is_refused: "png_320_megapixels.png",
 }
 
-#[test]
-fn every_case_has_a_test() {
-    assert_eq!(cases().iter().map(|case| case.file.as_str()).collect::<Vec<_>>(), TESTED);
+list! {
+    reports:
+    png_gamma_is_applied: "png_gama.png",
+    adobe_rgb_is_found_in_exif: "jpeg_adobe_rgb_by_exif.jpg",
+    cmyk_without_a_profile_has_press_colours: "jpeg_cmyk_press_colours.jpg",
+    gain_map_is_not_taken_for_the_picture: "jpeg_gain_map_mpo.jpg",
+    deep_grey_tiff_keeps_its_levels: "tiff_grey16.tif",
+    deep_png_with_alpha_is_flattened_on_white: "png_rgba16_to_jpeg.png",
+    picture_too_tall_for_webp_is_refused: "png_long_screenshot.png",
 }
 
 #[derive(Deserialize)]
@@ -121,13 +136,13 @@ struct Probe {
     tolerance: u8,
 }
 
-fn cases() -> Vec<Case> {
-    serde_json::from_slice(&support::read_fixture("cases/cases.json")).unwrap()
+fn read_list(folder: &str) -> Vec<Case> {
+    serde_json::from_slice(&support::read_fixture(&format!("{folder}/cases.json"))).unwrap()
 }
 
-fn check(file: &str) {
-    let Case { request, expect, .. } = cases().into_iter().find(|case| case.file == file).unwrap();
-    let input = support::read_fixture(&format!("cases/{file}"));
+fn check(folder: &str, file: &str) {
+    let Case { request, expect, .. } = read_list(folder).into_iter().find(|case| case.file == file).unwrap();
+    let input = support::read_fixture(&format!("{folder}/{file}"));
     match expect {
         Expect::Refusal { error } => assert_eq!(convert(&input, &request).unwrap_err().kind, error),
         Expect::Text { text_contains } => {

@@ -1,6 +1,7 @@
 //! AVIF, HEIC and JPEG XL, through the real command. `tests/fixtures/modern/make.py` made the files.
 
 mod damage;
+mod overlay;
 mod reading;
 #[path = "../support/mod.rs"]
 mod support;

@@ -1,8 +1,12 @@
-//! JPEG and PNG, and the operations on pixels, through the real command.
+//! JPEG and PNG, the operations on pixels, and what all raster formats share, through the real command.
 
+mod colour;
+mod copyright;
 mod jpeg;
 mod operations;
+mod partial;
 mod png;
+mod resolution;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -31,6 +35,26 @@ fn by_vips(image: &RgbaImage, operation: &[&str], name: &str) -> Vec<u8> {
     let paths = [input.to_str().unwrap(), output.to_str().unwrap()];
     tool("vips", [&operation[..1], &paths, &operation[1..]].concat());
     scratch.read(name.split('[').next().unwrap())
+}
+
+/// The file after ExifTool has made these assignments.
+fn with_tags(file: &[u8], tags: &[&str]) -> Vec<u8> {
+    let scratch = Scratch::new();
+    let path = scratch.write("file", file);
+    tool("exiftool", [tags, &["-overwrite_original", path.to_str().unwrap()]].concat());
+    scratch.read("file")
+}
+
+fn chunk(name: &[u8; 4], body: &[u8]) -> Vec<u8> {
+    let mut checksum = flate2::Crc::new();
+    checksum.update(&[name, body].concat());
+    [&(body.len() as u32).to_be_bytes(), name, body, &checksum.sum().to_be_bytes()].concat()
+}
+
+/// A PNG with more chunks just after its header and just before its end.
+fn with_chunks(file: &[u8], early: &[Vec<u8>], late: &[Vec<u8>]) -> Vec<u8> {
+    let (header_end, pixels_end) = (33, file.len() - 12);
+    [&file[..header_end], &early.concat(), &file[header_end..pixels_end], &late.concat(), &file[pixels_end..]].concat()
 }
 
 /// Asserts the same size, and a mean difference between samples of at most `tolerance`.

@@ -84,7 +84,7 @@ const RED: [u8; 4] = [255, 0, 0, 255];
 const BLUE: [u8; 4] = [0, 0, 255, 255];
 
 /// Four frames of 4 by 2, after a green picture that is no frame.
-fn apng() -> Vec<u8> {
+pub fn apng() -> Vec<u8> {
     let mut file = Vec::new();
     let mut encoder = Encoder::new(&mut file, 4, 2);
     encoder.set_color(ColorType::Rgba);

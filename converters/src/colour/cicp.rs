@@ -1,12 +1,13 @@
 //! Chooses the conversion for the code points of ITU-T H.273. Runs in the decode worker.
 
 use moxcms::{
-    CicpColorPrimaries, CicpProfile, ColorProfile, MatrixCoefficients, TransferCharacteristics, curve_from_gamma,
+    Chromaticity, CicpColorPrimaries, CicpProfile, ColorPrimaries, ColorProfile, MatrixCoefficients,
+    TransferCharacteristics,
 };
 
 use super::hdr::{Signal, ToneMap};
-use super::{Method, Route, from_grey, from_srgb, icc, profile_of};
-use crate::picture::Channels;
+use super::{Method, Route, calibrated, from_grey, from_srgb, icc, profile_of};
+use crate::picture::{Channels, Chromaticities};
 
 /// The method for samples with these code points, or why they cannot be used.
 pub(super) fn method(primaries: u8, transfer: u8, route: Route) -> Result<Method, String> {
@@ -28,18 +29,32 @@ pub(super) fn method(primaries: u8, transfer: u8, route: Route) -> Result<Method
         gamma => {
             let mut profile = with_primaries(primaries)?;
             if let Some(gamma) = gamma {
-                let curve = Some(curve_from_gamma(gamma));
-                (profile.red_trc, profile.green_trc, profile.blue_trc) = (curve.clone(), curve.clone(), curve);
+                calibrated::set_gamma(&mut profile, gamma);
             }
             icc::connect(&profile, route)
         }
     }
 }
 
+pub(super) fn check(primaries: u8, transfer: u8) -> Result<(), String> {
+    if Signal::of(transfer).is_none() {
+        gamma(transfer)?;
+    }
+    with_primaries(primaries).map(drop)
+}
+
+/// What the code point of some primaries stands for, if they are those of video, whose white is D65.
+pub(crate) fn chromaticities(primaries: u8) -> Option<Chromaticities> {
+    let code = CicpColorPrimaries::try_from(primaries).ok().filter(|_| matches!(primaries, 1 | 5..=7 | 9 | 12 | 22))?;
+    let ColorPrimaries { red, green, blue } = code.try_into().ok()?;
+    let [white, red, green, blue] = [Chromaticity::D65, red, green, blue].map(|Chromaticity { x, y }| [x, y]);
+    Some(Chromaticities { white, red, green, blue })
+}
+
 /// The power of a transfer curve, or `None` for the sRGB curve.
 fn gamma(transfer: u8) -> Result<Option<f32>, String> {
     match transfer {
-        // The video curves describe a camera, not a screen. Browsers show them as sRGB.
+        // The video curves describe a camera, not a screen. Browsers show them as sRGB in AVIF.
         0..=3 | 6 | 7 | 11..=15 => Ok(None),
         4 => Ok(Some(2.2)),
         5 => Ok(Some(2.8)),

@@ -38,7 +38,7 @@ pub(super) fn method(bytes: &[u8], route: Route) -> Result<Method, String> {
     if space == DataColorSpace::Gray { grey(&profile, route.depth) } else { connect(&profile, route) }
 }
 
-fn parse(bytes: &[u8]) -> Option<ColorProfile> {
+pub(super) fn parse(bytes: &[u8]) -> Option<ColorProfile> {
     let mut bytes = bytes.to_vec();
     let (count, table) = bytes.get_mut(HEADER..)?.split_first_chunk_mut::<4>()?;
     for entry in table.as_chunks_mut::<12>().0.iter_mut().take(u32::from_be_bytes(*count) as usize) {

@@ -3,18 +3,21 @@
 //! Every job is a fresh process, so set-up counts: a picture that is already in the wanted space
 //! builds no table, whether it says so by a profile or by saying nothing.
 
+mod calibrated;
 mod cicp;
 mod hdr;
 mod icc;
+mod press;
 #[cfg(test)]
 mod tests;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use glovebox_protocol::media::{Gamut, WarningKind};
 use moxcms::{ColorDateTime, ColorProfile, Transform8BitExecutor, Transform16BitExecutor};
 
+pub(crate) use self::cicp::chromaticities;
+use self::press::Press;
 use crate::decoder::Context;
 use crate::picture::{Channels, Colour, Depth};
 
@@ -37,7 +40,7 @@ enum Method {
     Cms16(Arc<Transform16BitExecutor>),
     Hdr(hdr::ToneMap),
     /// CMYK without a profile, to sRGB and then by this transform, if any.
-    Ink(Option<Arc<Transform8BitExecutor>>),
+    Ink(Press, Option<Arc<Transform8BitExecutor>>),
 }
 
 /// The samples that a [`Method`] is wanted for, and where they are to go.
@@ -52,17 +55,18 @@ impl Conversion {
     /// A profile that is damaged or does not fit the pixels is ignored, with a warning.
     pub fn new(colour: &Colour, channels: Channels, depth: Depth, gamut: Gamut, cx: &Context) -> Self {
         Self::plan(colour, Route { channels, depth, gamut }, |why| {
-            cx.warn(WarningKind::ProfileIgnored, &format!("the colour profile was ignored: {why}"));
+            cx.warn(WarningKind::ProfileIgnored, &ignored(why));
         })
     }
 
     fn plan(colour: &Colour, route: Route, warn: impl FnOnce(&str)) -> Self {
-        let chosen = catch_unwind(AssertUnwindSafe(|| match colour {
+        let chosen = match *colour {
             Colour::Srgb => Ok(from_srgb(route)),
-            Colour::Icc(bytes) => icc::method(bytes, route),
-            &Colour::Cicp { primaries, transfer } => cicp::method(primaries, transfer, route),
-        }));
-        let method = chosen.unwrap_or_else(|_| Err(icc::DAMAGED.into())).unwrap_or_else(|why| {
+            Colour::Icc(ref bytes) => icc::method(bytes, route),
+            Colour::Cicp { primaries, transfer } => cicp::method(primaries, transfer, route),
+            Colour::Calibrated { gamma, chromaticities } => calibrated::method(gamma, chromaticities, route),
+        };
+        let method = chosen.unwrap_or_else(|why| {
             warn(&why);
             from_srgb(route)
         });
@@ -117,13 +121,27 @@ impl Conversion {
                 narrow(&wide, dst);
             }
             Method::Hdr(map) => map.apply(src, self.channels, dst),
-            Method::Ink(None) => plain_ink(src, dst),
-            Method::Ink(Some(transform)) => {
-                plain_ink(src, &mut bytes);
+            Method::Ink(press, None) => press.apply(src, dst),
+            Method::Ink(press, Some(transform)) => {
+                press.apply(src, &mut bytes);
                 transform.transform(&bytes[..dst.len()], dst).expect("whole pixels");
             }
         }
     }
+}
+
+/// Says why a profile or code points cannot be understood, for a format that has a second choice.
+pub(crate) fn check(colour: &Colour) -> Result<(), String> {
+    match *colour {
+        Colour::Icc(ref bytes) => icc::parse(bytes).map(drop).ok_or_else(|| icc::DAMAGED.into()),
+        Colour::Cicp { primaries, transfer } => cicp::check(primaries, transfer),
+        Colour::Srgb | Colour::Calibrated { .. } => Ok(()),
+    }
+}
+
+/// The warning for a description of colour that is not used.
+pub(crate) fn ignored(why: &str) -> String {
+    format!("the colour profile was ignored: {why}")
 }
 
 /// The profile with which an encoder marks Display P3. It is the same in every file.
@@ -149,7 +167,7 @@ fn from_srgb(route: Route) -> Method {
     };
     match route.channels {
         Channels::Grey | Channels::GreyAlpha => Method::Keep,
-        Channels::Cmyk => Method::Ink(to_gamut(Channels::Rgb)),
+        Channels::Cmyk => Method::Ink(Press::new(), to_gamut(Channels::Rgb)),
         Channels::Rgb | Channels::Rgba => to_gamut(route.channels).map_or(Method::Keep, Method::Cms8),
     }
 }
@@ -165,14 +183,6 @@ fn from_grey(curve: impl Fn(f32) -> f32, depth: Depth) -> Method {
 fn encode_srgb(light: f32) -> u8 {
     let value = if light <= 0.003_130_8 { light * 12.92 } else { 1.055 * light.powf(1.0 / 2.4) - 0.055 };
     (value * 255.0 + 0.5) as u8
-}
-
-/// Ideal inks, each of which takes away one primary, as browsers show them.
-fn plain_ink(src: &[u16], dst: &mut [u8]) {
-    for (inks, rgb) in src.as_chunks::<4>().0.iter().zip(dst.as_chunks_mut::<3>().0) {
-        let [c, m, y, k] = inks.map(|ink| u32::from(!ink));
-        *rgb = [c, m, y].map(|left| to_byte((left * k / 65535) as u16));
-    }
 }
 
 fn widen(src: &[u8], depth: Depth, dst: &mut [u16]) {

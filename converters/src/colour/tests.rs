@@ -1,7 +1,10 @@
 //! The conversions, against values worked out from the standards.
 
 use glovebox_protocol::media::Gamut;
-use moxcms::{ColorProfile, curve_from_gamma};
+use moxcms::{
+    ColorProfile, DataColorSpace, LutDataType, LutMultidimensionalType, LutStore, LutType, LutWarehouse, Matrix3d,
+    ToneReprCurve, Vector3d, curve_from_gamma,
+};
 
 use super::{Conversion, Route, p3_profile};
 use crate::picture::{Channels, Colour, Depth};
@@ -67,9 +70,11 @@ fn a_grey_profile_changes_grey_but_not_alpha() {
 }
 
 #[test]
-fn cmyk_without_a_profile_is_plain_ink() {
-    assert_becomes(&Colour::Srgb, Channels::Cmyk, Gamut::Srgb, &[0u8, 255, 255, 127], &[128, 0, 0]);
-    assert_becomes(&Colour::Srgb, Channels::Cmyk, Gamut::P3, &[0, u16::MAX, u16::MAX, 0], &[234, 51, 35]);
+fn cmyk_without_a_profile_has_press_colours_in_both_gamuts() {
+    assert_becomes(&Colour::Srgb, Channels::Cmyk, Gamut::Srgb, &[0u8; 4], &[255; 3]);
+    // SWOP's magenta, as Adobe's programs show it, and the same in Display P3.
+    assert_becomes(&Colour::Srgb, Channels::Cmyk, Gamut::Srgb, &[0u8, 255, 0, 0], &[236, 0, 140]);
+    assert_becomes(&Colour::Srgb, Channels::Cmyk, Gamut::P3, &[0, u16::MAX, 0, 0], &[217, 47, 138]);
 }
 
 #[test]
@@ -110,4 +115,71 @@ fn a_fault_in_a_tag_that_is_not_needed_costs_no_colour() {
     let entry = bytes.windows(4).position(|tag| tag == b"desc").unwrap();
     bytes[entry + 4..entry + 12].fill(0x7f);
     assert_becomes(&Colour::Icc(bytes), Channels::Rgb, Gamut::Srgb, &[200u8, 70, 60], &[217, 56, 51]);
+}
+
+/// A profile of each shape, with the channels that it is for.
+fn profiles_of_every_shape() -> Vec<(Channels, Vec<u8>)> {
+    let ramp = |count: usize| LutStore::Store16((0..count).map(|step| (step * 65535 / (count - 1)) as u16).collect());
+    let curves = |count: u8| vec![ToneReprCurve::Lut(vec![0, 20_000, 65_535]); count.into()];
+    let mut profiles = vec![
+        (Channels::Rgba, ColorProfile::new_display_p3()),
+        (Channels::Rgb, ColorProfile::new_adobe_rgb()),
+        (Channels::Grey, ColorProfile::new_gray_with_gamma(1.8)),
+    ];
+    for (channels, space, inputs) in
+        [(Channels::Rgb, DataColorSpace::Rgb, 3), (Channels::Cmyk, DataColorSpace::Cmyk, 4)]
+    {
+        let old = LutWarehouse::Lut(LutDataType {
+            num_input_channels: inputs,
+            num_output_channels: 3,
+            num_clut_grid_points: 2,
+            matrix: Matrix3d::IDENTITY,
+            num_input_table_entries: 2,
+            num_output_table_entries: 2,
+            input_table: LutStore::Store16([0, 65_535].repeat(inputs.into())),
+            clut_table: ramp(3 << inputs),
+            output_table: LutStore::Store16([0, 65_535].repeat(3)),
+            lut_type: LutType::Lut16,
+        });
+        let new = LutWarehouse::Multidimensional(LutMultidimensionalType {
+            num_input_channels: inputs,
+            num_output_channels: 3,
+            grid_points: std::array::from_fn(|axis| if axis < inputs.into() { 2 } else { 0 }),
+            clut: Some(ramp(3 << inputs)),
+            a_curves: curves(inputs),
+            b_curves: curves(3),
+            m_curves: vec![ToneReprCurve::Parametric(vec![2.4, 0.95, 0.05, 0.08, 0.04]); 3],
+            matrix: Matrix3d::IDENTITY,
+            bias: Vector3d::default(),
+        });
+        for table in [old, new] {
+            let mut profile = ColorProfile::default();
+            (profile.color_space, profile.pcs) = (space, DataColorSpace::Lab);
+            profile.lut_a_to_b_perceptual = Some(table);
+            profiles.push((channels, profile));
+        }
+    }
+    profiles.into_iter().map(|(channels, profile)| (channels, profile.encode().unwrap())).collect()
+}
+
+#[test]
+fn a_damaged_profile_of_any_shape_is_a_warning_and_never_a_panic() {
+    for (channels, sound) in profiles_of_every_shape() {
+        let convert = |bytes: Vec<u8>, depth: Depth| {
+            let (conversion, warning) = plan(&Colour::Icc(bytes), channels, depth, Gamut::Srgb);
+            let pixels = [0, 100, 255].map(|level| vec![level; channels.count() * depth.bytes()]).concat();
+            conversion.apply(&pixels, &mut vec![0; 3 * conversion.output().count()]);
+            warning
+        };
+        assert_eq!(convert(sound.clone(), Depth::Eight), None);
+        // Building a table takes milliseconds, so only some of the bytes are tried.
+        let mut refused = 0;
+        for (step, at) in (8..sound.len()).step_by(7).enumerate() {
+            let mut damaged = sound.clone();
+            damaged[at] ^= [1, 4, 0x80, 0xff][step % 4];
+            let depth = if step % 5 == 0 { Depth::Sixteen } else { Depth::Eight };
+            refused += usize::from(convert(damaged, depth).is_some());
+        }
+        assert!(refused > 0);
+    }
 }

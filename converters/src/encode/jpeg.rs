@@ -22,7 +22,7 @@ impl Encoder for Jpeg {
     fn frame(&mut self, frame: &Frame, rows: &mut Rows, out: &mut Sink) -> Result<(), Failure> {
         let Encoding { quality, progressive, gamut, .. } = self.0;
         let settings = settings(frame.width, frame.height, frame.layout, quality, !self.0.is_ycc420())?;
-        let settings = Settings { progressive, ..settings };
+        let settings = Settings { progressive, dpi: frame.dpi.map_or(0, |dpi| dpi.round() as u16), ..settings };
         let profile =
             if gamut == Gamut::P3 && frame.layout != Layout::Grey { colour::p3_profile() } else { Vec::new() };
         write(&settings, &profile, rows, out)
@@ -58,6 +58,7 @@ fn settings(width: u32, height: u32, layout: Layout, quality: u8, full_chroma: b
         height,
         pixel_bytes: layout.bytes() as u32,
         quality: quality.into(),
+        dpi: 0,
         in_planes: layout == Layout::Ycc420,
         progressive: false,
         full_chroma,

@@ -8,7 +8,9 @@ use glovebox_worker::Reader;
 use image::codecs::bmp::BmpDecoder;
 use image::{ColorType, ImageDecoder, ImageError};
 
+use super::partial;
 use crate::decoder::{Context, Decoder};
+use crate::exif::Exif;
 use crate::picture::{Channels, Colour, Depth, Picture, Raster};
 use crate::pipeline::Pipeline;
 
@@ -18,9 +20,11 @@ const V5_HEADER: usize = 124;
 
 /// A single picture that the `image` crate decodes whole: a BMP, or an entry of an ICO.
 pub(super) struct Bitmap {
+    pub cx: Context,
     pub format: Format,
     pub decoder: Box<dyn ImageDecoder>,
     pub colour: Colour,
+    pub dpi: Option<f64>,
 }
 
 pub(crate) fn open(cx: &Context) -> Result<Box<dyn Decoder>, Failure> {
@@ -33,7 +37,7 @@ pub(crate) fn open(cx: &Context) -> Result<Box<dyn Decoder>, Failure> {
         Box::new(BmpDecoder::new(cx.input()).map_err(failure)?)
     };
     let colour = profile(cx.input()).map_or(Colour::Srgb, Colour::Icc);
-    Ok(Box::new(Bitmap { format: Format::Bmp, decoder, colour }))
+    Ok(Box::new(Bitmap { cx: cx.clone(), format: Format::Bmp, decoder, colour, dpi: dpi(cx.input()) }))
 }
 
 impl Decoder for Bitmap {
@@ -41,6 +45,7 @@ impl Decoder for Bitmap {
         let (width, height) = self.decoder.dimensions();
         let mut facts = Facts::new(self.format, width, height);
         facts.alpha = self.decoder.color_type().has_alpha();
+        facts.dpi = self.dpi.map(|dpi| dpi as f32);
         facts
     }
 
@@ -55,11 +60,16 @@ impl Decoder for Bitmap {
         let depth = if kind.bytes_per_pixel() == kind.channel_count() { Depth::Eight } else { Depth::Sixteen };
         let raster = Raster::new(width, height, channels, depth);
         let mut pixels = vec![0; raster.row_bytes() * height as usize];
-        self.decoder.read_image_boxed(&mut pixels).map_err(failure)?;
+        // The crate does not say how far it got, but leaves the other pixels alone.
+        partial::blank(&raster, &mut pixels);
+        match self.decoder.read_image_boxed(&mut pixels).map_err(failure) {
+            Err(loss) if partial::has_colour(&raster, &pixels) => partial::accept(&self.cx, loss)?,
+            outcome => outcome?,
+        }
         if self.format == Format::Bmp && kind == ColorType::Rgba8 {
             show_if_invisible(&mut pixels);
         }
-        out.whole(Picture { colour: self.colour, ..Picture::new(1, width, height) }, raster, &pixels)
+        out.whole(Picture { colour: self.colour, dpi: self.dpi, ..Picture::new(1, width, height) }, raster, &pixels)
     }
 }
 
@@ -86,6 +96,11 @@ fn lacks_last_padding(mut input: Reader) -> Option<bool> {
     let stride = row.next_multiple_of(4);
     let end = stride.checked_mul(height.cast_signed().unsigned_abs().into())?.checked_add(start.into())?;
     Some(header >= 40 && matches!(compression, 0 | 3) && (1..=stride - row).contains(&end.checked_sub(input.len())?))
+}
+
+fn dpi(mut input: Reader) -> Option<f64> {
+    let [header, _, _, _, _, _, per_metre] = fields(&mut input, FILE_HEADER)?;
+    Exif::default().dpi((header >= 40).then(|| f64::from(per_metre) * 0.0254))
 }
 
 /// The embedded profile, which the `image` crate does not read.

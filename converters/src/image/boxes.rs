@@ -12,6 +12,10 @@ pub(crate) fn damaged(what: &str) -> Failure {
     Failure::corrupt(format_args!("the file is damaged: {what}"))
 }
 
+pub(crate) fn cut_short() -> Failure {
+    Failure::corrupt("the file is cut short")
+}
+
 /// Big-endian numbers and boxes, taken from the front of some bytes.
 #[derive(Clone, Copy)]
 pub(crate) struct Bytes<'a>(&'a [u8]);
@@ -103,7 +107,7 @@ pub(crate) fn top_level(mut file: Reader) -> impl Iterator<Item = (Kind, Range<u
 /// A part of the file, which must be there.
 pub(crate) fn read(file: &mut Reader, range: Range<u64>) -> Result<Vec<u8>, Failure> {
     if range.start > range.end || range.end > file.len() {
-        return Err(Failure::corrupt("the file is cut short"));
+        return Err(cut_short());
     }
     let mut bytes = vec![0; (range.end - range.start) as usize];
     file.seek(SeekFrom::Start(range.start))?;

@@ -1,10 +1,13 @@
-//! The surface on which the frames of an animation are composed. Runs in the decode worker.
+//! The surface on which the frames of an animation, or the pictures of an overlay, are composed. Runs in the decode worker.
 
 use glovebox_protocol::Failure;
 use glovebox_protocol::media::Rect;
 
 use crate::picture::{Channels, Depth, Picture, Raster};
 use crate::pipeline::Pipeline;
+
+/// What stands for the lost part of a first frame: grey, for a picture that is sent without its alpha.
+pub(super) const LOST: [u8; 4] = [128, 128, 128, 0];
 
 /// RGBA pixels with straight alpha. Whatever falls outside them is dropped.
 #[derive(Clone)]
@@ -28,6 +31,29 @@ impl Canvas {
         }
         let start = y as usize * self.width as usize + area.x as usize;
         &mut self.pixels[start..][..area.width.min(self.width - area.x) as usize]
+    }
+
+    #[cfg(any(feature = "avif", feature = "heic"))]
+    pub fn area(&self) -> Rect {
+        Rect { x: 0, y: 0, width: self.width, height: self.height }
+    }
+
+    /// `None` if it lies outside.
+    #[cfg(any(feature = "avif", feature = "heic"))]
+    pub fn pixel(&mut self, x: i64, y: i64) -> Option<&mut [u8; 4]> {
+        self.row(self.area(), y.try_into().ok()?).get_mut(usize::try_from(x).ok()?)
+    }
+
+    /// The part in `area`, which must lie on the canvas.
+    #[cfg(any(feature = "avif", feature = "heic"))]
+    pub fn cropped(mut self, area: Rect) -> Self {
+        let (stride, width) = (self.width as usize, area.width as usize);
+        for y in 0..area.height as usize {
+            let start = (area.y as usize + y) * stride + area.x as usize;
+            self.pixels.copy_within(start..start + width, y * width);
+        }
+        self.pixels.truncate(width * area.height as usize);
+        Self { width: area.width, height: area.height, pixels: self.pixels }
     }
 
     /// Makes `area` transparent.

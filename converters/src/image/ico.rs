@@ -20,13 +20,15 @@ const INFO_HEADER: usize = 40;
 
 pub(crate) fn open(cx: &Context) -> Result<Box<dyn Decoder>, Failure> {
     let entry = largest_entry(cx).ok_or_else(|| Failure::corrupt("the icon is cut short, or has no picture"))?;
-    let mut decoder: Box<dyn ImageDecoder> = if entry.starts_with(b"\x89PNG") {
-        Box::new(PngDecoder::new(Cursor::new(entry)).map_err(failure)?)
+    let (decoder, colour): (Box<dyn ImageDecoder>, _) = if entry.starts_with(b"\x89PNG") {
+        let headers = png::Decoder::new(Cursor::new(&entry)).read_info();
+        let colour = headers.ok().and_then(|reader| super::png::colour::declared(reader.info(), cx));
+        (Box::new(PngDecoder::new(Cursor::new(entry)).map_err(failure)?), colour)
     } else {
-        Box::new(IcoDecoder::new(Cursor::new(icon_of(entry))).map_err(failure)?)
+        (Box::new(IcoDecoder::new(Cursor::new(icon_of(entry))).map_err(failure)?), None)
     };
-    let colour = decoder.icc_profile().ok().flatten().map_or(Colour::Srgb, Colour::Icc);
-    Ok(Box::new(Bitmap { format: Format::Ico, decoder, colour }))
+    let colour = colour.unwrap_or(Colour::Srgb);
+    Ok(Box::new(Bitmap { cx: cx.clone(), format: Format::Ico, decoder, colour, dpi: None }))
 }
 
 /// The data of the entry with the most pixels and, among equals, the most bits in each.

@@ -12,62 +12,96 @@ use jxl::api::{
 };
 use jxl::error::Error;
 
-use super::boxes;
+use super::boxes::{self, Kind};
+use super::metadata::{MAX_BLOCK, xmp};
+use super::partial;
 use crate::decoder::{Context, Decoder};
 use crate::exif::{self, Exif};
 use crate::picture::{Channels, Colour, Depth, Picture, Raster};
 use crate::pipeline::Pipeline;
-
-/// The most of a compressed EXIF block that is unpacked.
-const MAX_EXIF: u64 = 1 << 20;
 
 struct Jxl {
     cx: Context,
     stream: Stream,
     info: JxlBasicInfo,
     frames: u32,
+    exif: Exif,
 }
 
 pub(crate) fn open(cx: &Context) -> Result<Box<dyn Decoder>, Failure> {
     let (stream, info) = Stream::open(cx, false)?;
-    let mut frames = 1;
-    if info.animation.is_some() {
-        let (mut scan, _) = Stream::open(cx, true)?;
-        while scan.step(None)? != (Event::FrameComplete { has_more_frames: false }) {}
-        frames = scan.decoder.scanned_frames().len().max(1) as u32;
+    let frames = if info.animation.is_some() { count_frames(cx)? } else { 1 };
+    let mut exif = metadata(cx.input(), b"Exif").map(|body| exif::read(boxes::exif_block(&body))).unwrap_or_default();
+    // EXIF's orientation only repeats what the codestream says.
+    exif.orientation = info.orientation as u8;
+    exif.copyright = exif.copyright.or_else(|| xmp::copyright(&metadata(cx.input(), b"xml ")?));
+    Ok(Box::new(Jxl { cx: cx.clone(), stream, info, frames, exif }))
+}
+
+/// A frame that is cut short or damaged counts as the last, which fails if it is asked for.
+fn count_frames(cx: &Context) -> Result<u32, Failure> {
+    let (mut scan, _) = Stream::open(cx, true)?;
+    let mut whole = 0;
+    loop {
+        match scan.step(None) {
+            Ok(Event::FrameComplete { has_more_frames: false }) => {
+                return Ok(scan.decoder.scanned_frames().len().max(1) as u32);
+            }
+            Ok(Event::FrameComplete { .. }) => whole += 1,
+            Ok(_) => {}
+            Err(_) => return Ok(whole + 1),
+        }
     }
-    Ok(Box::new(Jxl { cx: cx.clone(), stream, info, frames }))
 }
 
 impl Decoder for Jxl {
     fn facts(&self) -> Facts {
-        // EXIF's orientation only repeats what the codestream says.
-        let exif = Exif { orientation: self.info.orientation as u8, ..read_exif(self.cx.input()).unwrap_or_default() };
-        let mut facts = exif.facts(Format::Jxl, self.info.size.0 as u32, self.info.size.1 as u32);
+        let mut facts = self.exif.clone().facts(Format::Jxl, self.info.size.0 as u32, self.info.size.1 as u32);
         (facts.frames, facts.alpha) = (self.frames, self.has(ExtraChannel::Alpha));
         facts
     }
 
     fn decode(mut self: Box<Self>, pages: &[u32], out: &mut Pipeline) -> Result<(), Failure> {
         let raster = self.choose_raster()?;
-        let colour = self.stream.decoder.output_color_profile().map_or(Colour::Srgb, colour);
+        let template = Picture {
+            orientation: self.exif.orientation,
+            colour: self.stream.decoder.output_color_profile().map_or(Colour::Srgb, colour),
+            dpi: self.exif.dpi(None),
+            ..Picture::new(1, raster.width, raster.height)
+        };
         let (row_bytes, height) = (raster.row_bytes(), raster.height as usize);
         // The decoder wants its 16-bit samples aligned.
         let mut buffer = vec![0u16; (row_bytes * height).div_ceil(2)];
         let pixels = &mut bytemuck::cast_slice_mut(&mut buffer)[..row_bytes * height];
         for page in 1..=pages.last().copied().unwrap_or(0) {
-            self.stream.expect(None, |event| event == Event::FrameHeader)?;
+            if let Err(loss) = self.stream.expect(None, |event| event == Event::FrameHeader) {
+                return partial::end_before(page, &self.cx, out, loss);
+            }
             let (timing, wanted) = (self.timing(), pages.binary_search(&page).is_ok());
+            if self.cx.opening.allow_partial {
+                partial::blank(&raster, pixels);
+            }
             let buffer = wanted.then(|| JxlOutputBuffer::new(pixels, height, row_bytes));
-            self.stream.expect(buffer, |event| matches!(event, Event::FrameComplete { .. }))?;
+            let loss = self.stream.expect(buffer, |event| matches!(event, Event::FrameComplete { .. })).err();
+            let is_last = loss.is_some();
+            if let Some(loss) = loss {
+                // After any other failure, the decoder is in no state to draw.
+                if !(wanted
+                    && loss == cut_short()
+                    && self.stream.flush(JxlOutputBuffer::new(pixels, height, row_bytes)))
+                {
+                    return partial::end_before(page, &self.cx, out, loss);
+                }
+                partial::end_before(page + 1, &self.cx, out, loss)?;
+            }
             if wanted {
                 if raster.channels == Channels::Cmyk {
                     pixels.iter_mut().for_each(|paper| *paper = !*paper);
                 }
-                let (orientation, colour) = (self.info.orientation as u8, colour.clone());
-                let picture =
-                    Picture { orientation, colour, timing, ..Picture::new(page, raster.width, raster.height) };
-                out.whole(picture, raster, pixels)?;
+                out.whole(Picture { page, timing, ..template.clone() }, raster, pixels)?;
+            }
+            if is_last {
+                break;
             }
         }
         Ok(())
@@ -143,6 +177,11 @@ impl Stream {
         }
     }
 
+    /// Draws what has come of a frame that is cut short, and says whether that is anything.
+    fn flush(&mut self, buffer: JxlOutputBuffer) -> bool {
+        self.decoder.flush_pixels(&mut [buffer], None).unwrap_or(false)
+    }
+
     fn expect(&mut self, buffer: Option<JxlOutputBuffer>, is_next: fn(Event) -> bool) -> Result<(), Failure> {
         if is_next(self.step(buffer)?) { Ok(()) } else { Err(cut_short()) }
     }
@@ -187,18 +226,24 @@ fn colour(profile: &JxlColorProfile) -> Colour {
     }
 }
 
-fn read_exif(mut file: Reader) -> Option<Exif> {
+/// The body of the container's box of this kind. A plain one comes before a compressed one, which
+/// some editors leave behind when they write anew.
+fn metadata(mut file: Reader, wanted: &Kind) -> Option<Vec<u8>> {
     let mut all = boxes::top_level(file.clone());
     all.next().filter(|(kind, _)| kind == b"JXL ")?;
-    let body = all.find_map(|(kind, body)| match &kind {
-        b"Exif" => boxes::read(&mut file, body).ok(),
-        b"brob" => {
-            let packed = boxes::read(&mut file, body).ok()?;
-            let mut plain = Vec::new();
-            let unpacker = brotli_decompressor::Decompressor::new(packed.strip_prefix(b"Exif")?, 4096);
-            unpacker.take(MAX_EXIF).read_to_end(&mut plain).ok().map(|_| plain)
+    let mut packed = None;
+    for (kind, place) in all {
+        if &kind == wanted {
+            return boxes::read(&mut file, place).ok();
         }
-        _ => None,
-    })?;
-    Some(exif::read(boxes::exif_block(&body)))
+        if &kind == b"brob" && packed.is_none() {
+            packed = boxes::read(&mut file, place).ok().filter(|body| body.starts_with(wanted));
+        }
+    }
+    let mut plain = Vec::new();
+    brotli_decompressor::Decompressor::new(&packed?[wanted.len()..], 4096)
+        .take(MAX_BLOCK)
+        .read_to_end(&mut plain)
+        .ok()?;
+    Some(plain)
 }

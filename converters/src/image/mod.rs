@@ -16,6 +16,8 @@ pub(crate) mod ico;
 pub(crate) mod jpeg;
 #[cfg(feature = "jxl")]
 pub(crate) mod jxl;
+mod metadata;
+mod partial;
 pub(crate) mod png;
 #[cfg(feature = "svg")]
 pub(crate) mod svg;

@@ -14,15 +14,8 @@ pub(crate) fn encoding_of(bytes: &[u8]) -> &'static Encoding {
     match bytes {
         [b'<', 0, ..] => UTF_16LE,
         [0, b'<', ..] => UTF_16BE,
-        // A declaration that can be read as ASCII is not in UTF-16, whatever it says.
-        _ => declared(bytes).map_or(UTF_8, Encoding::output_encoding),
+        _ => xmldecl::parse(bytes.trim_ascii_start()).unwrap_or(UTF_8),
     }
-}
-
-fn declared(bytes: &[u8]) -> Option<&'static Encoding> {
-    let declaration = bytes.trim_ascii_start().strip_prefix(b"<?xml")?.split(|&byte| byte == b'>').next()?;
-    let (_, value) = str::from_utf8(declaration).ok()?.split_once("encoding")?;
-    Encoding::for_label(value.split(['"', '\'']).nth(1)?.as_bytes())
 }
 
 /// Whether a file that starts with `head` is an SVG or SVGZ. One whose prolog outlasts the search

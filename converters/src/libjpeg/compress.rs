@@ -26,6 +26,8 @@ pub(crate) struct Settings {
     /// 1 for grey, 3 for RGB, 4 for RGB and a byte that is ignored.
     pub pixel_bytes: u32,
     pub quality: u32,
+    /// 0 states no resolution.
+    pub dpi: u16,
     /// Whether each row is a band of planes, as `Layout::Ycc420` has them, and not pixels.
     pub in_planes: bool,
     pub progressive: bool,

@@ -25,6 +25,7 @@ pub(crate) fn warm_up() {
         height: 1,
         pixel_bytes: 1,
         quality: 1,
+        dpi: 0,
         in_planes: false,
         progressive: false,
         full_chroma: false,
@@ -52,8 +53,14 @@ unsafe fn check(codec: *const c_void, status: c_int) -> Result<(), Failure> {
         0 => Ok(()),
         2 => Err(Failure::unsupported(format_args!("this kind of JPEG is not supported: {}", why()))),
         3 => Err(out_of_memory()),
+        4 => Err(pixels_lost()),
         _ => Err(Failure::corrupt(format_args!("the JPEG is damaged: {}", why()))),
     }
+}
+
+/// The one failure that [`Decompressor::tolerant`] gets past.
+pub(crate) fn pixels_lost() -> Failure {
+    Failure::corrupt("the JPEG is damaged: some of its pixels are missing or garbled")
 }
 
 fn out_of_memory() -> Failure {

@@ -11,20 +11,26 @@
 #include <jpeglib.h>
 #include <jerror.h>
 
-enum status { OK, CORRUPT, UNSUPPORTED, OUT_OF_MEMORY };
+enum status { OK, CORRUPT, UNSUPPORTED, OUT_OF_MEMORY, PIXELS_LOST };
 
 /* The first member of both codecs. */
 struct errors {
     char message[JMSG_LENGTH_MAX]; /* the error, or else the first harmless warning */
     struct jpeg_error_mgr manager;
     jmp_buf jump;
+    bool tolerant;        /* whether to go on when pixels are lost */
+    bool lost;            /* whether some have been */
+    uint32_t whole_scans; /* of a file that has several, those read to their end */
 };
 
 #define CATCH(codec)                                                                                                   \
     if (setjmp((codec)->errors.jump))                                                                                  \
-    return status_of((codec)->errors.manager.msg_code)
+    return status_of(&(codec)->errors)
 
-static enum status status_of(int code) {
+static enum status status_of(const struct errors *errors) {
+    int code = errors->manager.msg_code;
+    if (code != JERR_OUT_OF_MEMORY && (errors->lost || errors->whole_scans))
+        return PIXELS_LOST;
     switch (code) {
     case JERR_OUT_OF_MEMORY:
         return OUT_OF_MEMORY;
@@ -46,6 +52,13 @@ static void on_error(j_common_ptr info) {
     longjmp(errors->jump, 1);
 }
 
+static void on_loss(j_common_ptr info) {
+    struct errors *errors = info->client_data;
+    errors->lost = true;
+    if (!errors->tolerant)
+        on_error(info);
+}
+
 static void on_message(j_common_ptr info, int level) {
     struct errors *errors = info->client_data;
     if (level >= 0)
@@ -56,7 +69,7 @@ static void on_message(j_common_ptr info, int level) {
     case JWRN_HIT_MARKER:
     case JWRN_HUFF_BAD_CODE:
     case JWRN_MUST_RESYNC:
-        on_error(info);
+        on_loss(info);
         break;
     default:
         if (!errors->message[0])
@@ -73,12 +86,24 @@ static void take_errors(struct errors *errors, j_common_ptr info) {
 
 const char *glovebox_jpeg_message(const struct errors *errors) { return errors->message; }
 
+bool glovebox_jpeg_lost_pixels(const struct errors *errors) { return errors->lost; }
+
+uint32_t glovebox_jpeg_whole_scans(const struct errors *errors) { return errors->whole_scans; }
+
 /* ---- Decoding ---- */
 
 /* Fills the buffer and returns how much of it; 0 at the end. */
 typedef size_t read_fn(void *reader, uint8_t *buffer, size_t capacity);
 
 enum samples { NATURAL, YCBCR_TO_RGB, AS_STORED };
+
+struct request {
+    uint64_t max_pixels;
+    uint32_t eighths;
+    enum samples samples;
+    uint32_t last_scan; /* after which the file is taken to end, or 0 */
+    bool tolerant;
+};
 
 struct shape {
     uint32_t width, height, components, precision;
@@ -88,8 +113,10 @@ struct decoder {
     struct errors errors;
     struct jpeg_decompress_struct info;
     struct jpeg_source_mgr source;
+    struct jpeg_progress_mgr progress;
     read_fn *read;
     void *reader;
+    uint32_t last_scan;
     int ran_out;
     uint8_t buffer[1 << 16];
 };
@@ -99,7 +126,7 @@ static void no_source_work(j_decompress_ptr info) { (void)info; }
 static boolean fill(j_decompress_ptr info) {
     static const uint8_t end_marker[] = {0xff, JPEG_EOI};
     struct decoder *decoder = info->client_data;
-    size_t len = decoder->read(decoder->reader, decoder->buffer, sizeof decoder->buffer);
+    size_t len = decoder->ran_out ? 0 : decoder->read(decoder->reader, decoder->buffer, sizeof decoder->buffer);
     if (!len) {
         /* Only the marker may be missing. If more is, decoding trips over this one. */
         decoder->ran_out = 1;
@@ -120,6 +147,21 @@ static void skip(j_decompress_ptr info, long count) {
     info->src->bytes_in_buffer -= left;
 }
 
+/* libjpeg calls this before each step of reading a file of several scans. */
+static void count_scans(j_common_ptr common) {
+    j_decompress_ptr info = (j_decompress_ptr)common;
+    struct decoder *decoder = info->client_data;
+    if (info->input_iMCU_row < info->total_iMCU_rows)
+        return;
+    decoder->errors.whole_scans = info->input_scan_number;
+    if (decoder->errors.whole_scans == decoder->last_scan) {
+        decoder->errors.lost = true;
+        decoder->ran_out = 1;
+        decoder->source.bytes_in_buffer = 0;
+        info->unread_marker = 0;
+    }
+}
+
 /* A file of several scans can end cleanly between two of them, and arithmetic coding anywhere. */
 static void require_all_scans(struct decoder *decoder) {
     j_decompress_ptr info = &decoder->info;
@@ -134,7 +176,7 @@ static void require_all_scans(struct decoder *decoder) {
         }
     }
     if (lacking)
-        ERREXIT(info, JERR_INPUT_EOF);
+        on_loss((j_common_ptr)info);
 }
 
 struct decoder *glovebox_jpeg_decoder_new(read_fn *read, void *reader) {
@@ -149,23 +191,27 @@ struct decoder *glovebox_jpeg_decoder_new(read_fn *read, void *reader) {
     return decoder;
 }
 
-enum status glovebox_jpeg_decoder_start(struct decoder *decoder, uint32_t eighths, enum samples samples,
-                                        uint64_t max_pixels, struct shape *shape) {
+enum status glovebox_jpeg_decoder_start(struct decoder *decoder, const struct request *request, struct shape *shape) {
     j_decompress_ptr info = &decoder->info;
     CATCH(decoder);
     jpeg_create_decompress(info);
     info->src = &decoder->source;
+    decoder->errors.tolerant = request->tolerant;
+    decoder->last_scan = request->last_scan;
+    decoder->progress.progress_monitor = count_scans;
     jpeg_read_header(info, TRUE);
-    if ((uint64_t)info->image_width * info->image_height > max_pixels)
+    if ((uint64_t)info->image_width * info->image_height > request->max_pixels)
         ERREXIT(info, JERR_WIDTH_OVERFLOW);
-    if (samples == AS_STORED) {
+    if (request->samples == AS_STORED) {
         info->jpeg_color_space = info->out_color_space = JCS_UNKNOWN;
-    } else if (samples == YCBCR_TO_RGB && info->num_components == 3) {
+    } else if (request->samples == YCBCR_TO_RGB && info->num_components == 3) {
         info->jpeg_color_space = JCS_YCbCr;
     }
-    info->scale_num = eighths;
+    info->scale_num = request->eighths;
     info->scale_denom = 8;
+    info->progress = &decoder->progress;
     jpeg_start_decompress(info);
+    info->progress = NULL;
     require_all_scans(decoder);
     *shape = (struct shape){info->output_width, info->output_height, info->output_components, info->data_precision};
     return OK;
@@ -186,7 +232,7 @@ enum status glovebox_jpeg_decoder_read(struct decoder *decoder, uint8_t *rows, s
             ERREXIT(info, JERR_INPUT_EOF);
     }
     if (decoder->ran_out && info->arith_code)
-        ERREXIT(info, JERR_INPUT_EOF);
+        on_loss((j_common_ptr)info);
     return OK;
 }
 
@@ -202,6 +248,7 @@ typedef bool write_fn(void *writer, const uint8_t *bytes, size_t len);
 
 struct settings {
     uint32_t width, height, pixel_bytes, quality;
+    uint16_t dpi; /* or 0 */
     bool in_planes, progressive, full_chroma;
 };
 
@@ -263,6 +310,10 @@ enum status glovebox_jpeg_encoder_start(struct encoder *encoder, const struct se
     jpeg_set_quality(info, settings->quality, TRUE);
     if (settings->full_chroma && !settings->in_planes)
         info->comp_info[0].h_samp_factor = info->comp_info[0].v_samp_factor = 1;
+    if (settings->dpi) {
+        info->density_unit = 1;
+        info->X_density = info->Y_density = settings->dpi;
+    }
     if (settings->progressive)
         jpeg_simple_progression(info);
     jpeg_start_compress(info, TRUE);

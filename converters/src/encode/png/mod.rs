@@ -5,7 +5,7 @@ mod filter;
 
 use glovebox_protocol::Failure;
 use glovebox_protocol::media::{Encoding, Frame, Gamut, Layout};
-use png::{ColorType, Info, chunk};
+use png::{ColorType, Info, PixelDimensions, Unit, chunk};
 
 use self::deflate::Deflater;
 use super::{Encoder, Rows, Sink};
@@ -31,6 +31,8 @@ impl Encoder for Png {
             Layout::Ycc420 => unreachable!("the host passes planes only to JPEG"),
         };
         info.icc_profile = (self.0 == Gamut::P3 && frame.layout != Layout::Grey).then(|| colour::p3_profile().into());
+        let per_metre = frame.dpi.map(|dpi| (f64::from(dpi) / 0.0254).round() as u32);
+        info.pixel_dims = per_metre.map(|count| PixelDimensions { xppu: count, yppu: count, unit: Unit::Meter });
         let mut file = png::Encoder::with_info(out, info)?.write_header()?;
 
         let (pixel_bytes, (row_bytes, mut rows_left)) = (frame.layout.bytes(), frame.rows());

@@ -7,6 +7,8 @@ use std::ops::Range;
 use glovebox_protocol::Failure;
 use glovebox_protocol::media::Rect;
 
+use crate::image::metadata::xmp;
+
 /// What a GIF holds. Ranges and offsets point into the file.
 #[derive(Default)]
 pub(super) struct Contents {
@@ -16,6 +18,8 @@ pub(super) struct Contents {
     /// 0 is for ever.
     pub plays: u32,
     pub profile: Option<Vec<u8>>,
+    /// From XMP.
+    pub copyright: Option<String>,
     /// Whether the trailer was reached.
     pub ended: bool,
     /// Whether the file stops inside the headers of one more frame.
@@ -124,6 +128,7 @@ fn frame(cursor: &mut Cursor, control: Control, global_palette: &Range<usize>) -
 
 fn extension(cursor: &mut Cursor, control: &mut Option<Control>, contents: &mut Contents) {
     let Some([label]) = cursor.bytes() else { return };
+    let start = cursor.at;
     let mut blocks = cursor.sub_blocks();
     match (label, blocks.next()) {
         (0xf9, Some(&[flags, d0, d1, index, ..])) => {
@@ -149,6 +154,10 @@ fn extension(cursor: &mut Cursor, control: &mut Option<Control>, contents: &mut 
         _ => {}
     }
     blocks.for_each(drop);
+    // XMP is stored as it is. A tail after it leads a reader that takes it for sub-blocks to their end.
+    if let (0xff, Some(packet)) = (label, cursor.file[start..cursor.at].strip_prefix(b"\x0bXMP DataXMP")) {
+        contents.copyright = xmp::copyright(packet);
+    }
 }
 
 fn number(low: u8, high: u8) -> u32 {

@@ -7,7 +7,8 @@ use glovebox_protocol::media::{Facts, Format, Timing, WarningKind};
 use weezl::{BitOrder, LzwStatus};
 
 use self::blocks::{Contents, Cursor, Disposal, Frame};
-use super::canvas::Canvas;
+use super::canvas::{Canvas, LOST};
+use super::partial;
 use crate::decoder::{Context, Decoder};
 use crate::picture::{Colour, Picture};
 use crate::pipeline::Pipeline;
@@ -37,6 +38,7 @@ impl Decoder for Gif {
         facts.frames = frames.len() as u32 + u32::from(*lost_frame);
         let uncovers = frames[..frames.len() - 1].iter().any(|frame| frame.control.disposal == Disposal::Clear);
         facts.alpha = uncovers || self.has_transparent_colour();
+        facts.copyright = self.contents.copyright.clone();
         facts
     }
 
@@ -45,9 +47,23 @@ impl Decoder for Gif {
         let mut canvas = Canvas::new(width, height, if self.has_transparent_colour() { [0; 4] } else { BLACK });
         for page in 1..=pages.last().copied().unwrap_or(0) {
             let missing = || Failure::corrupt(format_args!("frame {page} of the GIF is cut short or damaged"));
-            let frame = self.contents.frames.get(page as usize - 1).ok_or_else(missing)?;
+            let Some(frame) = self.contents.frames.get(page as usize - 1) else {
+                return partial::end_before(page, &self.cx, out, missing());
+            };
             let before = (frame.control.disposal == Disposal::Restore).then(|| canvas.clone());
-            self.draw(frame, &mut canvas).ok_or_else(missing)?;
+            match self.draw(frame, &mut canvas) {
+                Ok(()) => {}
+                Err(0) if page == 1 || page as usize == self.contents.frames.len() => {
+                    return partial::end_before(page, &self.cx, out, missing());
+                }
+                Err(rows) => {
+                    partial::accept(&self.cx, missing())?;
+                    // Under a later frame, the one before shows instead.
+                    if page == 1 {
+                        fill_lost_rows(frame, rows, &mut canvas);
+                    }
+                }
+            }
             if pages.binary_search(&page).is_ok() {
                 let mut picture = Picture::new(page, width, height);
                 picture.colour = self.contents.profile.clone().map_or(Colour::Srgb, Colour::Icc);
@@ -61,7 +77,7 @@ impl Decoder for Gif {
                 canvas.clear(frame.area);
             }
         }
-        if !self.contents.ended {
+        if !self.contents.ended && !partial::has_warned(&self.cx) {
             self.cx.warn(WarningKind::Repaired, "the GIF has no end marker");
         }
         Ok(())
@@ -73,18 +89,15 @@ impl Gif {
         self.contents.frames.iter().any(|frame| frame.control.transparent.is_some())
     }
 
-    /// `None` if the data gives out before the frame's last pixel. What follows that pixel is not read.
-    fn draw(&self, frame: &Frame, canvas: &mut Canvas) -> Option<()> {
-        if frame.code_size > 11 {
-            return None;
-        }
-        let colours = self.colours(frame)?;
+    /// If the data gives out, the error is the number of rows drawn. What follows the last pixel is not read.
+    fn draw(&self, frame: &Frame, canvas: &mut Canvas) -> Result<(), usize> {
+        let colours = self.colours(frame).filter(|_| frame.code_size <= 11).ok_or(0_usize)?;
         let data = Cursor::new(&self.file, frame.data).sub_blocks().collect::<Vec<_>>().concat();
         let mut data = data.as_slice();
         let lzw = weezl::decode::Configuration::new(BitOrder::Lsb, frame.code_size);
         let mut lzw = lzw.with_yield_on_full_buffer(true).build();
         let mut indices = vec![0; frame.area.width as usize];
-        for y in row_order(frame) {
+        for (done, y) in row_order(frame).enumerate() {
             let mut filled = 0;
             while filled < indices.len() {
                 let step = lzw.decode_bytes(data, &mut indices[filled..]);
@@ -92,7 +105,7 @@ impl Gif {
                 filled += step.consumed_out;
                 let stuck = step.consumed_out == 0 && !matches!(step.status, Ok(LzwStatus::Ok));
                 if stuck || (step.status.is_err() && filled < indices.len()) {
-                    return None;
+                    return Err(done);
                 }
             }
             for (pixel, &index) in canvas.row(frame.area, y).iter_mut().zip(&indices) {
@@ -100,7 +113,7 @@ impl Gif {
                 *pixel = if colour[3] == 0 { *pixel } else { colour };
             }
         }
-        Some(())
+        Ok(())
     }
 
     /// The colour of each index. One past the end of the table is black.
@@ -117,6 +130,20 @@ impl Gif {
             colours[usize::from(index)] = [0; 4];
         }
         Some(colours)
+    }
+}
+
+/// Fills all but the first `drawn` rows to be stored. In an interlaced frame, a row stands in for those below it.
+fn fill_lost_rows(frame: &Frame, drawn: usize, canvas: &mut Canvas) {
+    let mut lost: Vec<_> = row_order(frame).skip(drawn).collect();
+    lost.sort_unstable();
+    for y in lost {
+        if frame.interlaced && y % 8 != 0 {
+            let above = canvas.row(frame.area, y - 1).to_vec();
+            canvas.row(frame.area, y).copy_from_slice(&above);
+        } else {
+            canvas.row(frame.area, y).fill(LOST);
+        }
     }
 }
 

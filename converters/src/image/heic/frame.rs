@@ -100,6 +100,20 @@ impl Frame {
         self.pending.is_empty()
     }
 
+    /// The picture with grey for the blocks that are still to come, unless that is all of them.
+    /// It stays unfiltered, since the filters need every block.
+    pub fn into_partial(mut self) -> Option<Self> {
+        let (side, grey) = (1 << self.sps.ctb, 1 << (self.sps.bits - 1));
+        for (index, Plane { samples, width }) in self.planes.iter_mut().enumerate() {
+            let [across, down] = self.sps.shift(index).map(|shift| side >> shift);
+            for &[column, row] in &self.pending {
+                let lines = samples.chunks_mut(*width).skip(row * down).take(down);
+                lines.for_each(|line| line[column * across..((column + 1) * across).min(*width)].fill(grey));
+            }
+        }
+        (self.pending.len() < self.ctbs.len()).then_some(self)
+    }
+
     /// The cell of a luma sample.
     pub fn cell(&self, x: usize, y: usize) -> Cell {
         self.cells[y / 8 * (self.sps.size[0] / 8) + x / 8]

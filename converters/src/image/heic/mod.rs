@@ -78,13 +78,39 @@ struct Hevc(Context);
 
 impl Codec for Hevc {
     fn decode(&mut self, config: &[u8], data: &[u8]) -> Result<Box<dyn Planes>, Failure> {
-        Ok(Box::new(decode(&units(config, data)?, |[width, height]| self.0.check_size(width as u32, height as u32))?))
+        Ok(Box::new(decode(&units(config, data)?, |size| self.check_size(size))?))
+    }
+
+    fn salvage(&mut self, config: &[u8], data: &[u8]) -> Option<Box<dyn Planes>> {
+        let mut started = None;
+        let _fails_again = decode_into(&mut started, &units(config, data).ok()?, |size| self.check_size(size));
+        Some(Box::new(started?.into_partial()?))
+    }
+}
+
+impl Hevc {
+    fn check_size(&self, [width, height]: [usize; 2]) -> Result<(), Failure> {
+        self.0.check_size(width as u32, height as u32)
     }
 }
 
 /// Decodes the first picture in some NAL units, if `check_size` allows its size.
 fn decode(units: &[&[u8]], check_size: impl Fn([usize; 2]) -> Result<(), Failure>) -> Result<Frame, Failure> {
-    let (mut sets, mut started) = (Sets::default(), None);
+    let mut started = None;
+    decode_into(&mut started, units, check_size)?;
+    let mut frame = started.filter(Frame::is_complete).ok_or_else(|| damaged("part of it is missing"))?;
+    deblock::apply(&mut frame);
+    sao::apply(&mut frame);
+    Ok(frame)
+}
+
+/// Decodes slices until the picture is complete or the units end. `started` keeps it even after a failure.
+fn decode_into(
+    started: &mut Option<Frame>,
+    units: &[&[u8]],
+    check_size: impl Fn([usize; 2]) -> Result<(), Failure>,
+) -> Result<(), Failure> {
+    let mut sets = Sets::default();
     for (&[first, second], body) in units.iter().filter_map(|unit| unit.split_first_chunk()) {
         let (kind, layer) = (first >> 1 & 63, (first & 1) << 5 | second >> 3);
         match kind {
@@ -95,19 +121,19 @@ fn decode(units: &[&[u8]], check_size: impl Fn([usize; 2]) -> Result<(), Failure
                 let body = unescape(body);
                 let (segment, data) = Segment::read(kind, &body, &sets)?;
                 check_size(segment.sps.size)?;
-                let mut frame = started.map_or_else(|| Frame::new(segment.sps.clone(), &segment.pps), Ok)?;
-                slice::decode(&mut frame, segment, data)?;
+                let frame = match started {
+                    Some(frame) => frame,
+                    None => started.insert(Frame::new(segment.sps.clone(), &segment.pps)?),
+                };
+                slice::decode(frame, segment, data)?;
                 if frame.is_complete() {
-                    deblock::apply(&mut frame);
-                    sao::apply(&mut frame);
-                    return Ok(frame);
+                    break;
                 }
-                started = Some(frame);
             }
             _ => {}
         }
     }
-    Err(damaged("part of it is missing"))
+    Ok(())
 }
 
 /// The NAL units of an `hvcC` box, and then those of the picture's data.
@@ -123,8 +149,8 @@ fn units<'a>(config: &'a [u8], data: &'a [u8]) -> Result<Vec<&'a [u8]>, Failure>
         }
     }
     // What is cut short here is either padding, or shows as a missing part of the picture.
-    while let Ok(unit) = data.uint(prefix).and_then(|length| data.take(length as usize)) {
-        units.push(unit);
+    while let Ok(length) = data.uint(prefix) {
+        units.push(data.take((length as usize).min(data.rest().len()))?);
     }
     Ok(units)
 }

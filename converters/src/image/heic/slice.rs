@@ -69,7 +69,7 @@ pub(super) fn decode(frame: &mut Frame, segment: Segment, data: &[u8]) -> Result
 impl Decoder<'_> {
     fn blocks(&mut self) -> Result<(), Failure> {
         let mut first = true;
-        while let Some(place) = self.frame.pending.pop() {
+        while let Some(&place) = self.frame.pending.last() {
             let index = self.frame.index(place);
             self.frame.ctbs[index].slice = Some(self.frame.slices.len() - 1);
             if !self.shares_tile(place, LEFT) && (self.pps.wavefronts || !self.shares_tile(place, ABOVE)) {
@@ -86,6 +86,7 @@ impl Decoder<'_> {
             }
             let ends = self.cabac.terminates();
             self.cabac.rest()?;
+            self.frame.pending.pop();
             if ends {
                 return Ok(());
             }

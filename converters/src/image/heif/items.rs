@@ -1,24 +1,31 @@
 //! The `meta` box: which items a file has, where their bytes are and how they make up pictures.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::Read;
 use std::ops::Range;
 
+use flate2::bufread::{DeflateDecoder, ZlibDecoder};
 use glovebox_protocol::Failure;
 use glovebox_worker::Reader;
 
 use super::layer::{Tile, Tiling, read_extents};
+use super::overlay::Overlay;
 use super::properties::Properties;
-use super::{Flavour, Image, foreign};
+use super::{Flavour, Image, Still, foreign};
 use crate::exif::{self, Exif};
 use crate::image::boxes::{self, Bytes, Kind, damaged};
+use crate::image::metadata::{MAX_BLOCK, xmp};
 
 /// Far more than any picture needs, and it ends a cycle.
 const MAX_DERIVATIONS: u32 = 8;
+const MAX_OVERLAY_INPUTS: usize = 1024;
 
 #[derive(Default)]
 struct Item {
     kind: Kind,
     hidden: bool,
+    is_xmp: bool,
+    is_deflated: bool,
     /// Where its bytes are in the file.
     extents: Vec<Range<u64>>,
     properties: Properties,
@@ -76,6 +83,10 @@ impl Items {
                 let item = self.items.entry(entry.id(version > 2)?).or_default();
                 entry.u16()?;
                 (item.kind, item.hidden) = (entry.kind()?, flags & 1 == 1);
+                // Its name, its media type and its encoding.
+                let mut strings = entry.rest().split(|&byte| byte == 0).skip(1);
+                item.is_xmp = &item.kind == b"mime" && strings.next() == Some(b"application/rdf+xml");
+                item.is_deflated = matches!(strings.next(), Some(b"deflate" | b"compress_zlib"));
             }
         }
         Ok(())
@@ -148,26 +159,74 @@ impl Items {
     pub fn pages(&self) -> Vec<u32> {
         let parts: BTreeSet<_> = self.items.values().flat_map(|item| item.referred(b"dimg")).collect();
         let others = self.items.iter().filter(|&(id, item)| {
-            (self.flavour.kinds.contains(&item.kind) || matches!(&item.kind, b"grid" | b"iden"))
+            (self.flavour.kinds.contains(&item.kind) || matches!(&item.kind, b"grid" | b"iden" | b"iovl"))
                 && !(item.hidden || parts.contains(id) || self.alternatives.contains(id) || Some(*id) == self.primary)
                 && item.referred(b"thmb").chain(item.referred(b"auxl")).next().is_none()
         });
         self.primary.into_iter().chain(others.map(|(&id, _)| id)).collect()
     }
 
-    /// The primary picture's EXIF, or else any.
+    /// The primary picture's EXIF, with XMP's copyright if it has none.
     pub fn exif(&self) -> Exif {
-        let blocks = self.items.values().filter(|item| &item.kind == b"Exif");
-        let block = blocks.min_by_key(|item| !item.referred(b"cdsc").any(|id| Some(id) == self.primary));
-        let bytes = block.and_then(|item| read_extents(&mut self.file.clone(), &item.extents).ok());
-        bytes.map(|bytes| exif::read(boxes::exif_block(&bytes))).unwrap_or_default()
+        let block = self.metadata(|item| &item.kind == b"Exif");
+        let mut exif = block.map(|bytes| exif::read(boxes::exif_block(&bytes))).unwrap_or_default();
+        exif.copyright = exif.copyright.or_else(|| xmp::copyright(&self.metadata(|item| item.is_xmp)?));
+        exif
+    }
+
+    /// The block of some kind that describes the primary picture, or else any.
+    fn metadata(&self, is_of_kind: fn(&Item) -> bool) -> Option<Vec<u8>> {
+        let blocks = self.items.values().filter(|item| is_of_kind(item));
+        let block = blocks.min_by_key(|item| !item.referred(b"cdsc").any(|id| Some(id) == self.primary))?;
+        let bytes = read_extents(&mut self.file.clone(), &block.extents).ok()?;
+        if !block.is_deflated {
+            return Some(bytes);
+        }
+        // Writers differ on whether `deflate` has zlib's header.
+        inflate(ZlibDecoder::new(&bytes[..])).or_else(|| inflate(DeflateDecoder::new(&bytes[..])))
     }
 
     fn item(&self, id: u32) -> Result<&Item, Failure> {
         self.items.get(&id).filter(|item| item.kind != [0; 4]).ok_or_else(|| damaged("a picture is missing"))
     }
 
-    pub fn image(&self, id: u32) -> Result<Image, Failure> {
+    /// An item that stands by itself. Only such a one may be an overlay, or be derived from one.
+    pub fn still(&self, id: u32) -> Result<Still, Failure> {
+        let (mut source, mut changes) = (id, Vec::new());
+        for _ in 0..MAX_DERIVATIONS {
+            let item = self.item(source)?;
+            if &item.kind != b"tmap" {
+                changes.splice(..0, item.properties.changes.iter().copied());
+            }
+            match (&item.kind, item.referred(b"dimg").next()) {
+                (b"iovl", _) => {
+                    let mut overlay = self.overlay(item, Properties { changes, ..item.properties.clone() })?;
+                    if let Some(alpha) = self.alpha_of(id).or(self.alpha_of(source)) {
+                        overlay.alpha = Some(self.plain_image(alpha, 0)?.colour);
+                    }
+                    return Ok(Still::Overlay(overlay));
+                }
+                (b"iden" | b"tmap", Some(next)) => source = next,
+                _ => break,
+            }
+        }
+        self.image(id).map(Still::Coded)
+    }
+
+    fn overlay(&self, item: &Item, properties: Properties) -> Result<Overlay, Failure> {
+        if item.referred(b"dimg").count() > MAX_OVERLAY_INPUTS {
+            return Err(Failure::limit(format_args!("the overlay has more than {MAX_OVERLAY_INPUTS} pictures")));
+        }
+        let mut images = Vec::new();
+        for id in item.referred(b"dimg") {
+            let mut image = self.image(id)?;
+            image.properties.inherit_colour(&properties);
+            images.push(image);
+        }
+        Overlay::read(Bytes::new(&read_extents(&mut self.file.clone(), &item.extents)?), images, properties)
+    }
+
+    fn image(&self, id: u32) -> Result<Image, Failure> {
         let mut image = self.plain_image(id, MAX_DERIVATIONS)?;
         self.add_alpha(id, &mut image)?;
         Ok(image)
@@ -199,16 +258,17 @@ impl Items {
         Ok(Image { colour, alpha: None, premultiplied: false, properties })
     }
 
+    fn alpha_of(&self, id: u32) -> Option<u32> {
+        let is_alpha = |id: &u32| self.item(*id).is_ok_and(|item| item.properties.is_alpha == Some(true));
+        self.item(id).ok()?.auxiliaries.iter().copied().find(is_alpha)
+    }
+
     fn add_alpha(&self, id: u32, image: &mut Image) -> Result<(), Failure> {
-        let alpha_of = |id| {
-            let is_alpha = |id: &u32| self.item(*id).is_ok_and(|item| item.properties.is_alpha == Some(true));
-            self.item(id).ok()?.auxiliaries.iter().copied().find(is_alpha)
-        };
         let item = self.item(id)?;
-        if let Some(alpha) = alpha_of(id) {
+        if let Some(alpha) = self.alpha_of(id) {
             image.alpha = Some(self.plain_image(alpha, 0)?.colour);
         } else if let (b"grid", Some(ids)) =
-            (&item.kind, item.referred(b"dimg").map(alpha_of).collect::<Option<Vec<_>>>())
+            (&item.kind, item.referred(b"dimg").map(|id| self.alpha_of(id)).collect::<Option<Vec<_>>>())
         {
             let tiles = ids.into_iter().map(|id| self.tile(id)).collect::<Result<_, _>>()?;
             image.alpha = Some(Tiling { tiles, ..image.colour.clone() });
@@ -238,4 +298,9 @@ impl Items {
         }
         Ok(Tile { config: item.properties.config.clone(), extents: item.extents.clone() })
     }
+}
+
+fn inflate(decoder: impl Read) -> Option<Vec<u8>> {
+    let mut bytes = Vec::new();
+    decoder.take(MAX_BLOCK).read_to_end(&mut bytes).ok().map(|_| bytes)
 }

@@ -3,14 +3,16 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use glovebox_protocol::Failure;
 use glovebox_protocol::media::Format;
+use glovebox_protocol::{ErrorKind, Failure};
 use glovebox_worker::Reader;
 
+use super::planes::Blank;
 use super::ycbcr::Sampler;
 use super::{Codec, Flavour, Planes, Shape};
 use crate::decoder::Context;
 use crate::image::boxes::{self, damaged};
+use crate::image::partial;
 
 /// The most by which an encoder pads a picture to whole blocks.
 const MAX_PADDING: usize = 64;
@@ -52,9 +54,40 @@ pub(super) fn read_extents(file: &mut Reader, extents: &[Range<u64>]) -> Result<
     Ok(bytes)
 }
 
-pub(super) struct Layer {
+/// Decodes the tiles of one layer.
+struct Source {
+    cx: Context,
     file: Reader,
     codec: Box<dyn Codec>,
+    is_alpha: bool,
+}
+
+impl Source {
+    /// With the `shape` of its neighbours, a tile that is lost altogether can be blank.
+    fn decode(&mut self, tile: &Tile, shape: Option<Shape>) -> Result<Box<dyn Planes>, Failure> {
+        let data = read_extents(&mut self.file, &tile.extents);
+        let loss = match data.and_then(|data| self.codec.decode(&tile.config, &data)) {
+            Err(loss) if loss.kind() == ErrorKind::Corrupt => loss,
+            outcome => return outcome,
+        };
+        // Colour whose alpha is lost is shown opaque.
+        let level = |bits: u32| if self.is_alpha { (1_u16 << bits) - 1 } else { 1 << (bits - 1) };
+        let blank = shape.map(|shape| Box::new(Blank { shape, level: level(shape.bits) }) as Box<dyn Planes>);
+        let part = if self.is_alpha { None } else { self.salvage(tile) };
+        let Some(planes) = part.or(blank) else { return Err(loss) };
+        partial::accept(&self.cx, loss)?;
+        Ok(planes)
+    }
+
+    fn salvage(&mut self, tile: &Tile) -> Option<Box<dyn Planes>> {
+        let end = self.file.len();
+        let present: Vec<_> = tile.extents.iter().map(|extent| extent.start.min(end)..extent.end.min(end)).collect();
+        self.codec.salvage(&tile.config, &read_extents(&mut self.file, &present).ok()?)
+    }
+}
+
+pub(super) struct Layer {
+    source: Source,
     tiling: Tiling,
     /// The decoded row of tiles, and its index.
     band: Vec<Box<dyn Planes>>,
@@ -67,10 +100,10 @@ pub(super) struct Layer {
 
 impl Layer {
     /// Decodes the first tile.
-    pub fn new(cx: &Context, flavour: Flavour, mut tiling: Tiling) -> Result<Self, Failure> {
+    pub fn new(cx: &Context, flavour: Flavour, mut tiling: Tiling, is_alpha: bool) -> Result<Self, Failure> {
         cx.check_size(tiling.size[0] as u32, tiling.size[1] as u32)?;
-        let (mut file, mut codec) = (cx.input(), (flavour.codec)(cx)?);
-        let first = codec.decode(&tiling.tiles[0].config, &read_extents(&mut file, &tiling.tiles[0].extents)?)?;
+        let mut source = Source { cx: cx.clone(), file: cx.input(), codec: (flavour.codec)(cx)?, is_alpha };
+        let first = source.decode(&tiling.tiles[0], None)?;
         let shape = first.shape();
         // Some writers state the size after turning. The coded picture knows better, padding aside.
         let padded =
@@ -86,7 +119,7 @@ impl Layer {
             return Err(damaged("the tiles of a grid do not cover it"));
         }
         let (sampler, format) = (Sampler::default(), flavour.format);
-        Ok(Self { file, codec, tiling, band: vec![first], band_index: 0, sampler, format, shape })
+        Ok(Self { source, tiling, band: vec![first], band_index: 0, sampler, format, shape })
     }
 
     pub fn size(&self) -> [usize; 2] {
@@ -111,7 +144,7 @@ impl Layer {
         }
         let Tiling { size, columns, tile_size, tiles } = &self.tiling;
         for tile in &tiles[index * columns..][self.band.len()..size[0].div_ceil(tile_size[0])] {
-            let planes = self.codec.decode(&tile.config, &read_extents(&mut self.file, &tile.extents)?)?;
+            let planes = self.source.decode(tile, (tiles.len() > 1).then_some(self.shape))?;
             let Shape { size, bits, chroma, .. } = planes.shape();
             if (bits, chroma) != (self.shape.bits, self.shape.chroma)
                 || size[0] < tile_size[0]

@@ -5,6 +5,7 @@
 
 mod items;
 mod layer;
+mod overlay;
 mod planes;
 mod properties;
 mod render;
@@ -13,14 +14,16 @@ mod view;
 mod ycbcr;
 
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::{Facts, Format, Timing, WarningKind};
+use glovebox_protocol::media::{Facts, Format, Gamut, Timing, WarningKind};
 
 use self::items::Items;
 use self::layer::{Layer, Tiling};
+use self::overlay::Overlay;
 pub(crate) use self::planes::{Codec, Planes, Shape, Signal};
 use self::properties::Properties;
 use self::track::Sequence;
 use super::boxes::{self, Bytes, Kind, damaged};
+use super::partial;
 use crate::decoder::{Context, Decoder};
 use crate::exif::Exif;
 use crate::picture::Picture;
@@ -44,10 +47,27 @@ struct Image {
     properties: Properties,
 }
 
+enum Still {
+    Coded(Image),
+    Overlay(Overlay),
+}
+
+impl Still {
+    /// Whether some of its coded bytes lie past the end of the file.
+    fn is_cut(&self, file_length: u64) -> bool {
+        let images: Vec<_> = match self {
+            Self::Coded(image) => vec![image],
+            Self::Overlay(overlay) => overlay.images().collect(),
+        };
+        let tiles = images.into_iter().flat_map(|image| image.alpha.iter().chain([&image.colour]));
+        tiles.flat_map(|tiling| &tiling.tiles).flat_map(|tile| &tile.extents).any(|extent| extent.end > file_length)
+    }
+}
+
 struct Heif {
     cx: Context,
     flavour: Flavour,
-    first: Image,
+    first: Still,
     content: Content,
     exif: Exif,
 }
@@ -81,11 +101,11 @@ pub(super) fn open(cx: &Context, flavour: Flavour) -> Result<Box<dyn Decoder>, F
                 cx.warn(WarningKind::NotDrawn, "only the first frame of a HEIC sequence is read");
                 sequence.frames.truncate(1);
             }
-            (sequence.image.clone(), Content::Frames(sequence))
+            (Still::Coded(sequence.image.clone()), Content::Frames(sequence))
         }
         (Some(items), _) => {
             let pages = items.pages();
-            (items.image(pages[0])?, Content::Pages(items, pages))
+            (items.still(pages[0])?, Content::Pages(items, pages))
         }
         (None, _) => return Err(damaged("it has no picture")),
     };
@@ -94,11 +114,14 @@ pub(super) fn open(cx: &Context, flavour: Flavour) -> Result<Box<dyn Decoder>, F
 
 impl Decoder for Heif {
     fn facts(&self) -> Facts {
-        let view = self.first.properties.view(self.first.colour.size);
+        let (view, alpha) = match &self.first {
+            Still::Coded(image) => (image.properties.view(image.colour.size), image.alpha.is_some()),
+            Still::Overlay(overlay) => (overlay.properties.view(overlay.size), overlay.has_alpha()),
+        };
         // EXIF's orientation only repeats what the container says.
         let exif = Exif { orientation: view.orientation(), ..self.exif.clone() };
         let mut facts = exif.facts(self.flavour.format, view.size[0] as u32, view.size[1] as u32);
-        facts.alpha = self.first.alpha.is_some();
+        facts.alpha = alpha;
         match &self.content {
             Content::Pages(_, pages) => facts.pages = pages.len() as u32,
             Content::Frames(sequence) => facts.frames = sequence.frames.len() as u32,
@@ -116,23 +139,45 @@ impl Decoder for Heif {
 
 impl Heif {
     fn layers(&self, image: &Image) -> Result<(Layer, Option<Layer>), Failure> {
-        let layer = |tiling: &Tiling| Layer::new(&self.cx, self.flavour, tiling.clone());
-        Ok((layer(&image.colour)?, image.alpha.as_ref().map(layer).transpose()?))
+        let colour = Layer::new(&self.cx, self.flavour, image.colour.clone(), false)?;
+        match image.alpha.clone().map(|tiling| Layer::new(&self.cx, self.flavour, tiling, true)).transpose() {
+            Ok(alpha) => Ok((colour, alpha)),
+            Err(loss) => partial::accept(&self.cx, loss).map(|()| (colour, None)),
+        }
     }
 
-    /// A file that has lost part of any picture is refused before work starts, as libheif refuses it.
+    /// A picture's number and resolution. Its size and colour are known only once it is decoded.
+    fn picture(&self, page: u32) -> Picture {
+        Picture { dpi: self.exif.dpi(None), ..Picture::new(page, 1, 1) }
+    }
+
+    /// A file that has lost part of any picture is damaged whichever is asked for, as in libheif.
     fn decode_pages(&self, items: &Items, ids: &[u32], pages: &[u32], out: &mut Pipeline) -> Result<(), Failure> {
         let length = self.cx.input().len();
-        let tilings =
-            ids.iter().flat_map(|&id| items.image(id)).flat_map(|image| image.alpha.into_iter().chain([image.colour]));
-        if tilings.flat_map(|tiling| tiling.tiles).flat_map(|tile| tile.extents).any(|extent| extent.end > length) {
-            return Err(Failure::corrupt("the file is cut short"));
+        let is_cut = ids.iter().flat_map(|&id| items.still(id)).any(|still| still.is_cut(length));
+        let accept_cut = || if is_cut { partial::accept(&self.cx, boxes::cut_short()) } else { Ok(()) };
+        let wants_p3 = out.request().targets.iter().any(|target| target.gamut == Gamut::P3);
+        let gamut = if wants_p3 { Gamut::P3 } else { Gamut::Srgb };
+        for &page in pages {
+            match items.still(ids[page as usize - 1]) {
+                Ok(Still::Coded(image)) => match self.layers(&image) {
+                    Ok((mut colour, mut alpha)) => {
+                        accept_cut()?;
+                        render::send(&image, &mut colour, alpha.as_mut(), self.picture(page), out)?;
+                    }
+                    Err(loss) => return partial::end_before(page, &self.cx, out, loss),
+                },
+                Ok(Still::Overlay(overlay)) => match overlay.compose(self, gamut) {
+                    Ok(canvas) => {
+                        accept_cut()?;
+                        overlay.send(canvas, gamut, self.picture(page), out)?;
+                    }
+                    Err(loss) => return partial::end_before(page, &self.cx, out, loss),
+                },
+                Err(loss) => return partial::end_before(page, &self.cx, out, loss),
+            }
         }
-        pages.iter().try_for_each(|&page| {
-            let image = items.image(ids[page as usize - 1])?;
-            let (mut colour, mut alpha) = self.layers(&image)?;
-            render::send(&image, &mut colour, alpha.as_mut(), Picture::new(page, 1, 1), out)
-        })
+        Ok(())
     }
 
     /// Each frame builds on those before it, so they are decoded whether they are wanted or not.
@@ -140,13 +185,16 @@ impl Heif {
         let (mut colour, mut alpha) = self.layers(&sequence.image)?;
         for (page, frame) in (1..=pages.last().copied().unwrap_or(0)).zip(&sequence.frames) {
             if page > 1 {
-                colour.next_frame(frame.colour.clone())?;
-                alpha.iter_mut().zip(frame.alpha.clone()).try_for_each(|(alpha, data)| alpha.next_frame(data))?;
+                let outcome = colour.next_frame(frame.colour.clone()).and_then(|()| {
+                    alpha.iter_mut().zip(frame.alpha.clone()).try_for_each(|(alpha, data)| alpha.next_frame(data))
+                });
+                if let Err(loss) = outcome {
+                    return partial::end_before(page, &self.cx, out, loss);
+                }
             }
             if pages.binary_search(&page).is_ok() {
                 let timing = Some(Timing { delay_ms: frame.delay_ms, plays: sequence.plays });
-                let picture =
-                    Picture { timing: timing.filter(|_| sequence.frames.len() > 1), ..Picture::new(page, 1, 1) };
+                let picture = Picture { timing: timing.filter(|_| sequence.frames.len() > 1), ..self.picture(page) };
                 render::send(&sequence.image, &mut colour, alpha.as_mut(), picture, out)?;
             }
         }
@@ -164,7 +212,7 @@ fn foreign(kind: Kind, flavour: Flavour) -> Failure {
         b"jpeg" => "JPEG",
         b"j2k1" => "JPEG 2000",
         b"unci" => "uncompressed",
-        b"iovl" => "an overlay",
+        b"iovl" => "an overlay inside another picture",
         _ => &format!("of the kind `{}`", kind.escape_ascii()),
     };
     Failure::unsupported(format_args!("the picture in this {} file is {name}, which is not read there", flavour.format))

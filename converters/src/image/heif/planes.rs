@@ -6,6 +6,27 @@ use glovebox_protocol::Failure;
 pub(crate) trait Codec {
     /// Decodes one picture. `config` is the body of its `av1C` or `hvcC` box.
     fn decode(&mut self, config: &[u8], data: &[u8]) -> Result<Box<dyn Planes>, Failure>;
+
+    /// What can be had of a picture that failed to decode, with grey for the rest.
+    fn salvage(&mut self, _config: &[u8], _data: &[u8]) -> Option<Box<dyn Planes>> {
+        None
+    }
+}
+
+/// What stands for a lost tile: every sample is `level`.
+pub(super) struct Blank {
+    pub shape: Shape,
+    pub level: u16,
+}
+
+impl Planes for Blank {
+    fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    fn read(&self, _: usize, _: usize, out: &mut [u16]) {
+        out.fill(self.level);
+    }
 }
 
 /// One decoded picture: luma is plane 0, and Cb and Cr are 1 and 2.

@@ -20,13 +20,10 @@ pub(super) fn send(
     mut picture: Picture,
     out: &mut Pipeline,
 ) -> Result<(), Failure> {
-    let (view, signal) = (image.properties.view(colour.size()), signal(image.properties.signal, colour.shape.signal));
+    let (view, signal) = (image.properties.view(colour.size()), signal(image, colour));
     picture.size = view.size.map(|side| side as f64);
     picture.orientation = view.orientation();
-    picture.colour = match &image.properties.profile {
-        Some(profile) => Colour::Icc(profile.to_vec()),
-        None => Colour::Cicp { primaries: signal.primaries, transfer: signal.transfer },
-    };
+    picture.colour = self::colour(image, signal);
     // Averaging 2 by 2 samples saves most of the work, and loses nothing while the resizer has as much again to do.
     let wanted = out.wanted_size(&picture);
     let spare =
@@ -47,9 +44,17 @@ pub(super) fn send(
     Ok(())
 }
 
+pub(super) fn colour(image: &Image, signal: Signal) -> Colour {
+    match &image.properties.profile {
+        Some(profile) => Colour::Icc(profile.to_vec()),
+        None => Colour::Cicp { primaries: signal.primaries, transfer: signal.transfer },
+    }
+}
+
 /// The container's word on colour, and the stream's where the container has none.
-fn signal(stated: Option<Signal>, stream: Signal) -> Signal {
-    let Some(stated) = stated else { return stream };
+pub(super) fn signal(image: &Image, colour: &Layer) -> Signal {
+    let stream = colour.shape.signal;
+    let Some(stated) = image.properties.signal else { return stream };
     let either = |stated, stream| if stated == Signal::UNSPECIFIED { stream } else { stated };
     Signal {
         primaries: either(stated.primaries, stream.primaries),
@@ -60,10 +65,10 @@ fn signal(stated: Option<Signal>, stream: Signal) -> Signal {
 }
 
 /// Makes the rows of a raster.
-struct Rows<'a> {
+pub(super) struct Rows<'a> {
     colour: &'a mut Layer,
     alpha: Option<&'a mut Layer>,
-    raster: Raster,
+    pub raster: Raster,
     /// The raster's corner in the layers, once they are shrunk.
     origin: [usize; 2],
     shrink: usize,
@@ -75,7 +80,7 @@ struct Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
-    fn new(
+    pub fn new(
         colour: &'a mut Layer,
         alpha: Option<&'a mut Layer>,
         view: View,
@@ -89,9 +94,7 @@ impl<'a> Rows<'a> {
             None => vec![Mix::single(bits, signal.full_range, max)],
         };
         let planes = vec![vec![0; colour.size()[0] >> shrink]; mixes.len()];
-        // HEVC's alpha always has the full range, though its stream seldom says so.
-        let full_range = |alpha: &Layer| alpha.shape.signal.full_range || alpha.format == Format::Heic;
-        mixes.extend(alpha.as_deref().map(|alpha| Mix::single(alpha.shape.bits, full_range(alpha), max)));
+        mixes.extend(alpha.as_deref().map(|alpha| alpha_mix(alpha, max)));
         let kind = [Channels::Grey, Channels::GreyAlpha, Channels::Rgb, Channels::Rgba][mixes.len() - 1];
         let ([width, height], origin) = (view.size.map(|side| side >> shrink), view.origin.map(|at| at >> shrink));
         let (raster, channels) =
@@ -99,7 +102,7 @@ impl<'a> Rows<'a> {
         Ok(Self { colour, alpha, raster, origin, shrink, mixes, planes, channels })
     }
 
-    fn fill(&mut self, y: usize, out: &mut [u8]) -> Result<(), Failure> {
+    pub fn fill(&mut self, y: usize, out: &mut [u8]) -> Result<(), Failure> {
         let (left, y, count) = (self.origin[0], self.origin[1] + y, self.planes.len());
         for (index, plane) in self.planes.iter_mut().enumerate() {
             self.colour.row(index, y, self.shrink, plane)?;
@@ -121,8 +124,14 @@ impl<'a> Rows<'a> {
     }
 }
 
+/// Brings alpha to the range from 0 to `max`.
+pub(super) fn alpha_mix(alpha: &Layer, max: f32) -> Mix {
+    // HEVC's alpha always has the full range, though its stream seldom says so.
+    Mix::single(alpha.shape.bits, alpha.shape.signal.full_range || alpha.format == Format::Heic, max)
+}
+
 /// Row `y` of the alpha of a picture of this size. Alpha may be coded at another.
-fn alpha_row(alpha: &mut Layer, y: usize, [width, height]: [usize; 2]) -> Result<Vec<u16>, Failure> {
+pub(super) fn alpha_row(alpha: &mut Layer, y: usize, [width, height]: [usize; 2]) -> Result<Vec<u16>, Failure> {
     let [own_width, own_height] = alpha.size();
     let mut row = vec![0; own_width];
     alpha.row(0, y * own_height / height, 0, &mut row)?;

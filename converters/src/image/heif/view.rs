@@ -53,6 +53,14 @@ impl View {
         Some(self)
     }
 
+    /// Where a pixel of the rectangle is shown.
+    pub fn upright(&self, at: [usize; 2]) -> [usize; 2] {
+        [0, 1].map(|shown| {
+            let coded = shown ^ usize::from(self.transposed);
+            if self.reversed[shown] { self.size[coded] - 1 - at[coded] } else { at[coded] }
+        })
+    }
+
     /// As EXIF numbers them.
     pub fn orientation(&self) -> u8 {
         let reversal = match self.reversed {

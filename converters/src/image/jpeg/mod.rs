@@ -3,13 +3,16 @@
 mod headers;
 mod scaled;
 
+use std::io::BufRead;
+
 use glovebox_protocol::Failure;
 use glovebox_protocol::media::{Facts, Format, WarningKind};
 use glovebox_worker::Reader;
 
-use self::headers::Headers;
+use self::headers::{END_OF_IMAGE, Headers};
+use super::partial;
 use crate::decoder::{Context, Decoder};
-use crate::libjpeg::{Decompressor, Samples};
+use crate::libjpeg::{Decompressor, Samples, pixels_lost};
 use crate::picture::{Channels, Colour, Depth, Picture, Raster};
 use crate::pipeline::Pipeline;
 
@@ -33,14 +36,22 @@ struct Jpeg {
 
 impl Decoder for Jpeg {
     fn facts(&self) -> Facts {
-        self.headers.exif.clone().unwrap_or_default().facts(Format::Jpeg, self.headers.width, self.headers.height)
+        let Headers { width, height, exif, .. } = &self.headers;
+        let mut facts = exif.clone().unwrap_or_default().facts(Format::Jpeg, *width, *height);
+        facts.dpi = self.headers.dpi().map(|dpi| dpi as f32);
+        facts.copyright = facts.copyright.or_else(|| self.headers.other_copyright());
+        facts
     }
 
     fn decode(mut self: Box<Self>, _: &[u32], out: &mut Pipeline) -> Result<(), Failure> {
+        if matches!(self.input.fill_buf()?, [] | [0xff, END_OF_IMAGE, ..]) {
+            return Err(Failure::corrupt("the JPEG ends before its pixels begin"));
+        }
+        let exif = self.headers.exif.clone().unwrap_or_default();
         let picture = Picture {
-            orientation: self.headers.exif.as_ref().map_or(1, |exif| exif.orientation),
-            colour: self.headers.take_profile().map_or(Colour::Srgb, Colour::Icc),
-            dpi: self.headers.dpi,
+            orientation: exif.orientation,
+            colour: self.headers.take_profile().map_or(exif.colour(), Colour::Icc),
+            dpi: self.headers.dpi(),
             ..Picture::new(1, self.headers.width, self.headers.height)
         };
         if scaled::decode(&self.cx, &self.headers, &mut self.input, &picture, out)? {
@@ -50,13 +61,20 @@ impl Decoder for Jpeg {
         let wanted = out.finest(&picture, |target| if target.coarse { 1.5 } else { 2.0 });
         let share = (wanted[0] / picture.size[0]).max(wanted[1] / picture.size[1]);
         let eighths = [1, 2, 4].into_iter().find(|eighths| f64::from(*eighths) >= share * 8.0).unwrap_or(8);
-        decode_with_libjpeg(&self.cx, picture, eighths, out)
+        match decode_with_libjpeg(&self.cx, picture, eighths, out) {
+            Err(loss) if loss == pixels_lost() && !self.cx.opening.allow_partial => partial::accept(&self.cx, loss),
+            outcome => outcome,
+        }
     }
 }
 
 fn decode_with_libjpeg(cx: &Context, picture: Picture, eighths: u32, out: &mut Pipeline) -> Result<(), Failure> {
     let mut input = cx.input();
-    let mut jpeg = Decompressor::new(&mut input, eighths, Samples::Natural, cx.opening.max_pixels)?;
+    let mut jpeg = if cx.opening.allow_partial {
+        Decompressor::tolerant(&mut input, eighths, cx.opening.max_pixels)?
+    } else {
+        Decompressor::new(&mut input, eighths, Samples::Natural, cx.opening.max_pixels)?
+    };
     let shape = jpeg.shape();
     let channels = match shape.components {
         1 => Channels::Grey,
@@ -82,6 +100,9 @@ fn decode_with_libjpeg(cx: &Context, picture: Picture, eighths: u32, out: &mut P
             strip.iter_mut().for_each(|byte| *byte = !*byte);
         }
         out.rows(strip)?;
+    }
+    if jpeg.has_lost_pixels() {
+        return partial::accept(cx, pixels_lost());
     }
     if let Some(warning) = jpeg.warning() {
         cx.warn(WarningKind::Repaired, &format!("the JPEG has a fault that loses no pixels: {warning}"));

@@ -1,16 +1,20 @@
 //! Reads PNG, in strips unless it is interlaced, and APNG.
 
+pub(super) mod colour;
 mod plain;
+mod text;
 mod unfilter;
 
 use glovebox_protocol::media::{Facts, Format, Rect, Timing};
 use glovebox_protocol::{Failure, Limit};
 use png::{BitDepth, BlendOp, ColorType, DecodingError, DisposeOp, FrameControl, Transformations, Unit};
 
+use self::text::{Notes, Reach};
 use super::canvas::Canvas;
+use super::partial;
 use crate::decoder::{Context, Decoder};
 use crate::exif::{self, Exif};
-use crate::picture::{Channels, Colour, Depth, Picture, Raster};
+use crate::picture::{Channels, Depth, Picture, Raster};
 use crate::pipeline::{Pipeline, over};
 
 const STRIP_ROWS: usize = 8;
@@ -37,11 +41,11 @@ struct Png {
 
 impl Decoder for Png {
     fn facts(&self) -> Facts {
-        let raster = self.raster();
-        let mut facts = self.exif.clone().facts(Format::Png, raster.width, raster.height);
-        facts.frames = self.frames();
-        facts.alpha = raster.channels.has_alpha();
-        facts
+        self.facts_within(Reach::Headers)
+    }
+
+    fn inspect(&mut self) -> Result<Facts, Failure> {
+        Ok(self.facts_within(Reach::WholeFile))
     }
 
     fn decode(mut self: Box<Self>, pages: &[u32], out: &mut Pipeline) -> Result<(), Failure> {
@@ -49,7 +53,30 @@ impl Decoder for Png {
     }
 }
 
+/// Rows that were asked for and have not all come.
+struct Shortfall {
+    /// How many from the top have something to show.
+    rows: usize,
+    loss: Failure,
+}
+
 impl Png {
+    fn facts_within(&self, reach: Reach) -> Facts {
+        let (raster, notes) = (self.raster(), Notes::read(self.cx.input(), reach));
+        let mut facts = self.exif.clone().facts(Format::Png, raster.width, raster.height);
+        facts.frames = self.frames();
+        facts.alpha = raster.channels.has_alpha();
+        facts.dpi = self.dpi().map(|dpi| dpi as f32);
+        facts.captured = notes.captured();
+        facts.copyright = notes.copyright();
+        facts
+    }
+
+    fn dpi(&self) -> Option<f64> {
+        let stated = self.reader.info().pixel_dims.filter(|dims| dims.unit == Unit::Meter);
+        self.exif.dpi(stated.map(|dims| f64::from(dims.xppu) * 0.0254))
+    }
+
     fn frames(&self) -> u32 {
         self.reader.info().animation_control.map_or(1, |animation| animation.num_frames)
     }
@@ -65,79 +92,112 @@ impl Png {
         Raster::new(width, height, channels, if bits == BitDepth::Sixteen { Depth::Sixteen } else { Depth::Eight })
     }
 
-    fn picture(&self, page: u32) -> Picture {
+    fn picture(&self) -> Picture {
         let info = self.reader.info();
-        let colour = match (info.coding_independent_code_points, &info.icc_profile) {
-            (Some(codes), _) => Colour::Cicp { primaries: codes.color_primaries, transfer: codes.transfer_function },
-            (None, Some(profile)) => Colour::Icc(profile.to_vec()),
-            (None, None) => Colour::Srgb,
-        };
-        let dpi = info.pixel_dims.filter(|dims| dims.unit == Unit::Meter).map(|dims| f64::from(dims.xppu) * 0.0254);
-        Picture { orientation: self.exif.orientation, colour, dpi, ..Picture::new(page, info.width, info.height) }
+        Picture {
+            orientation: self.exif.orientation,
+            colour: colour::declared(info, &self.cx).unwrap_or(self.exif.colour()),
+            dpi: self.dpi(),
+            ..Picture::new(1, info.width, info.height)
+        }
     }
 
     fn still(&mut self, out: &mut Pipeline) -> Result<(), Failure> {
         let raster = self.raster();
-        out.begin(self.picture(1), raster)?;
+        out.begin(self.picture(), raster)?;
         let info = self.reader.info();
         let as_stored = (info.color_type, info.bit_depth) == self.reader.output_color_type();
         if as_stored && raster.depth == Depth::Eight && !info.interlaced {
-            return plain::decode(self.cx.input(), raster, out);
+            return plain::decode(&self.cx, raster, out);
         }
         let strip_rows = if self.reader.info().interlaced { raster.height as usize } else { STRIP_ROWS };
         let mut strip = Vec::new();
         for top in (0..raster.height as usize).step_by(strip_rows) {
-            self.read(raster.width, strip_rows.min(raster.height as usize - top), &mut strip)?;
+            let height = strip_rows.min(raster.height as usize - top);
+            if let Err(Shortfall { rows, loss }) = self.read(raster.width, height, &mut strip) {
+                return end_short(&self.cx, &raster, top, &strip[..rows * raster.row_bytes()], loss, out);
+            }
             out.rows(&strip)?;
         }
         // A wrong checksum means wrong pixels, but a file may well stop short of its last chunk.
         match self.reader.next_row() {
-            Err(error) if error.to_string().starts_with("CRC error") => Err(damaged(error)),
+            Err(error) if error.to_string().starts_with("CRC error") => partial::accept(&self.cx, damaged(error)),
             _ => Ok(()),
         }
     }
 
     /// Reads the next `height` rows of a frame; if it is interlaced, they must be all of it.
-    fn read(&mut self, width: u32, height: usize, rows: &mut Vec<u8>) -> Result<(), Failure> {
+    fn read(&mut self, width: u32, height: usize, rows: &mut Vec<u8>) -> Result<(), Shortfall> {
         let raster = Raster { width, ..self.raster() };
-        let (stride, pixel_bits) = (raster.row_bytes(), (raster.channels.count() * raster.depth.bytes() * 8) as u8);
-        rows.resize(stride * height, 0);
-        if self.reader.info().interlaced {
-            let mut missing = rows.len();
-            while missing > 0 {
-                let row = self.reader.next_interlaced_row().map_err(damaged)?.ok_or_else(cut_short)?;
-                let png::InterlaceInfo::Adam7(pass) = row.interlace() else { return Err(cut_short()) };
-                png::expand_interlaced_row(rows, stride, row.data(), pass, pixel_bits);
-                missing -= row.data().len();
-            }
-        } else {
-            for row in rows.chunks_mut(stride) {
-                self.reader.read_row(row).map_err(damaged)?.ok_or_else(cut_short)?;
-            }
-        }
+        rows.resize(raster.row_bytes() * height, 0);
+        let outcome =
+            if self.reader.info().interlaced { self.read_passes(&raster, rows) } else { self.read_rows(&raster, rows) };
         if raster.depth == Depth::Sixteen {
             rows.as_chunks_mut().0.iter_mut().for_each(|sample| *sample = u16::from_be_bytes(*sample).to_ne_bytes());
+        }
+        outcome
+    }
+
+    fn read_rows(&mut self, raster: &Raster, rows: &mut [u8]) -> Result<(), Shortfall> {
+        for (done, row) in rows.chunks_mut(raster.row_bytes()).enumerate() {
+            let outcome = self.reader.read_row(row).map_err(damaged).and_then(|row| row.ok_or_else(cut_short));
+            outcome.map_err(|loss| Shortfall { rows: done, loss })?;
+        }
+        Ok(())
+    }
+
+    fn read_passes(&mut self, raster: &Raster, rows: &mut [u8]) -> Result<(), Shortfall> {
+        let (stride, pixel_bits) = (raster.row_bytes(), (raster.channels.count() * raster.depth.bytes() * 8) as u8);
+        // Each pixel can stand in for those of later passes, in case they never come.
+        let may_end_short = self.cx.opening.allow_partial;
+        let place = if may_end_short { png::splat_interlaced_row } else { png::expand_interlaced_row };
+        let (height, mut missing, mut lines) = (rows.len() / stride, rows.len(), 0);
+        while missing > 0 {
+            // A line of the first pass stands for eight rows.
+            let short = |loss| Shortfall { rows: height.min(8 * lines), loss };
+            let row = self.reader.next_interlaced_row().map_err(damaged).map_err(short)?;
+            let row = row.ok_or_else(cut_short).map_err(short)?;
+            let png::InterlaceInfo::Adam7(pass) = row.interlace() else { return Err(short(cut_short())) };
+            place(rows, stride, row.data(), pass, pixel_bits);
+            missing -= row.data().len();
+            lines += 1;
         }
         Ok(())
     }
 
     fn animation(&mut self, pages: &[u32], out: &mut Pipeline) -> Result<(), Failure> {
-        let source = self.raster();
+        let (source, template) = (self.raster(), self.picture());
         let plays = self.reader.info().animation_control.map_or(0, |animation| animation.num_plays);
         let (mut canvas, mut patch) = (Canvas::new(source.width, source.height, [0; 4]), Vec::new());
         for page in 1..=pages.last().copied().unwrap_or(0) {
             // The first picture of the file is no frame unless it comes with a frame's header.
             let frame = match self.reader.info().frame_control {
                 Some(frame) if page == 1 => frame,
-                _ => *self.reader.next_frame_info().map_err(damaged)?,
+                _ => match self.reader.next_frame_info() {
+                    Ok(frame) => *frame,
+                    Err(error) => return partial::end_before(page, &self.cx, out, damaged(error)),
+                },
             };
-            self.read(frame.width, frame.height as usize, &mut patch)?;
+            let raster = Raster { width: frame.width, ..source };
+            let shortfall = self.read(frame.width, frame.height as usize, &mut patch).err();
+            let is_last = shortfall.is_some();
+            match shortfall {
+                None => {}
+                Some(Shortfall { rows: 0, loss }) => return partial::end_before(page, &self.cx, out, loss),
+                Some(Shortfall { rows, loss }) => {
+                    partial::end_before(page + 1, &self.cx, out, loss)?;
+                    patch.truncate(rows * raster.row_bytes());
+                }
+            }
             let before = (frame.dispose_op == DisposeOp::Previous).then(|| canvas.clone());
             let area = Rect { x: frame.x_offset, y: frame.y_offset, width: frame.width, height: frame.height };
-            draw(&mut canvas, area, &patch, &Raster { width: frame.width, ..source }, frame.blend_op);
+            draw(&mut canvas, area, &patch, &raster, frame.blend_op);
             if pages.binary_search(&page).is_ok() {
                 let timing = (self.frames() > 1).then(|| Timing { delay_ms: delay_ms(&frame), plays });
-                canvas.send(Picture { timing, ..self.picture(page) }, true, out)?;
+                canvas.send(Picture { page, timing, ..template.clone() }, true, out)?;
+            }
+            if is_last {
+                break;
             }
             if frame.dispose_op == DisposeOp::Background {
                 canvas.clear(area);
@@ -146,6 +206,24 @@ impl Png {
         }
         Ok(())
     }
+}
+
+/// Ends a still of which `sent` rows have gone, and only `last_rows` are still to be had.
+fn end_short(
+    cx: &Context,
+    raster: &Raster,
+    sent: usize,
+    last_rows: &[u8],
+    loss: Failure,
+    out: &mut Pipeline,
+) -> Result<(), Failure> {
+    let shown = sent + last_rows.len() / raster.row_bytes();
+    if shown == 0 {
+        return Err(loss);
+    }
+    partial::accept(cx, loss)?;
+    out.rows(last_rows)?;
+    partial::send_blank_rows(raster, raster.height as usize - shown, out)
 }
 
 fn draw(canvas: &mut Canvas, area: Rect, patch: &[u8], raster: &Raster, blend: BlendOp) {

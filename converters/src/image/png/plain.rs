@@ -6,8 +6,10 @@ use flate2::bufread::DeflateDecoder;
 use glovebox_protocol::Failure;
 use glovebox_worker::Reader;
 
-use super::cut_short;
 use super::unfilter::{PAETH, ROWS, Unfilter};
+use super::{cut_short, end_short};
+use crate::decoder::Context;
+use crate::image::partial;
 use crate::picture::Raster;
 use crate::pipeline::Pipeline;
 
@@ -15,8 +17,8 @@ use crate::pipeline::Pipeline;
 const STRIP_BYTES: usize = 256 << 10;
 
 /// Sends the rows of a picture that has been begun.
-pub(super) fn decode(input: Reader, raster: Raster, out: &mut Pipeline) -> Result<(), Failure> {
-    let mut data = ImageData::find(input).map_err(damaged)?;
+pub(super) fn decode(cx: &Context, raster: Raster, out: &mut Pipeline) -> Result<(), Failure> {
+    let mut data = ImageData::find(cx.input()).map_err(damaged)?;
     // As in a browser, zlib's header and checksum count for nothing: the chunks have their own.
     data.read_exact(&mut [0; 2]).map_err(damaged)?;
     let mut inflated = DeflateDecoder::new(data);
@@ -26,21 +28,37 @@ pub(super) fn decode(input: Reader, raster: Raster, out: &mut Pipeline) -> Resul
     let (mut strip, mut rows) = (Vec::new(), Vec::new());
     for top in (0..height).step_by(strip_rows) {
         strip.resize(strip_rows.min(height - top) * stride, 0);
-        inflated.read_exact(&mut strip).map_err(damaged)?;
-        if strip.iter().step_by(stride).any(|filter| *filter > PAETH) {
-            return Err(Failure::corrupt("the PNG is damaged: a row has an unknown filter"));
-        }
+        let outcome = inflate(&mut inflated, &mut strip, stride);
         for batch in strip.chunks(ROWS * stride) {
             rows.clear();
             unfilter.apply(batch, &mut rows);
             out.rows(&rows)?;
         }
+        if let Err(loss) = outcome {
+            let sent = top + strip.len() / stride;
+            return if sent == height {
+                partial::accept(cx, loss)
+            } else {
+                end_short(cx, &raster, sent, &[], loss, out)
+            };
+        }
+        inflated.get_ref().check(cx)?;
     }
-    // A wrong checksum means wrong pixels, but a file may well stop short of its last bytes.
-    match inflated.into_inner().end_chunk() {
-        Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => Err(damaged(error)),
-        _ => Ok(()),
+    let mut data = inflated.into_inner();
+    let _may_well_stop_short_of_its_last_bytes = data.end_chunk();
+    data.check(cx)
+}
+
+/// Fills `strip` with filtered rows. If that fails, it is left with those that are sound.
+fn inflate(inflated: &mut DeflateDecoder<ImageData>, strip: &mut Vec<u8>, stride: usize) -> Result<(), Failure> {
+    let before = inflated.total_out();
+    let outcome = inflated.read_exact(strip).map_err(damaged);
+    strip.truncate((inflated.total_out() - before) as usize / stride * stride);
+    if let Some(row) = strip.iter().step_by(stride).position(|filter| *filter > PAETH) {
+        strip.truncate(row * stride);
+        return Err(Failure::corrupt("the PNG is damaged: a row has an unknown filter"));
     }
+    outcome
 }
 
 fn damaged(error: io::Error) -> Failure {
@@ -55,12 +73,22 @@ struct ImageData {
     input: Reader,
     /// What is left of the chunk in hand, and the checksum of the rest; `None` between chunks.
     chunk: Option<(usize, crc32fast::Hasher)>,
+    /// Whether some chunk has not matched its checksum.
+    is_changed: bool,
 }
 
 impl ImageData {
     fn find(mut input: Reader) -> io::Result<Self> {
         input.seek_relative(8)?;
-        Ok(Self { input, chunk: None })
+        Ok(Self { input, chunk: None, is_changed: false })
+    }
+
+    /// A wrong checksum means wrong pixels.
+    fn check(&self, cx: &Context) -> Result<(), Failure> {
+        if self.is_changed {
+            partial::accept(cx, Failure::corrupt("the PNG is damaged: its pixels do not match their checksum"))?;
+        }
+        Ok(())
     }
 
     fn word(&mut self) -> io::Result<[u8; 4]> {
@@ -88,11 +116,8 @@ impl ImageData {
         let mut rest = Vec::new();
         self.input.by_ref().take(left as u64).read_to_end(&mut rest)?;
         checksum.update(&rest);
-        if self.word()? == checksum.finalize().to_be_bytes() {
-            Ok(())
-        } else {
-            Err(io::Error::other("its pixels do not match their checksum"))
-        }
+        self.is_changed |= self.word()? != checksum.finalize().to_be_bytes();
+        Ok(())
     }
 }
 

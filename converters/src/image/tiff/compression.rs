@@ -99,7 +99,8 @@ impl Compression {
             Method::Zstd => Box::new(ruzstd::decoding::StreamingDecoder::new(stored).map_err(damaged)?),
             Method::Webp => {
                 let alpha = shape.row_bytes == shape.width as usize * 4;
-                held(webp::libwebp::decode(&all(stored)?, shape.width, shape.height, alpha))?
+                let decoded = webp::libwebp::decode(&all(stored)?, shape.width, shape.height, alpha);
+                held(decoded.map(|decoded| decoded.pixels))?
             }
             Method::Jpeg { head, ycbcr } => held(jpeg_block(head, &all(stored)?, *ycbcr, shape, self.max_pixels))?,
         };
@@ -124,7 +125,7 @@ fn stored(file: &File, offset: u64, length: Option<u64>) -> io::Result<Box<dyn B
     })
 }
 
-/// Rows from a codec that decodes a block whole.
+/// Rows from a codec that decodes a block whole. Any that it has lost are missed when they are read.
 fn held(rows: Result<Vec<u8>, Failure>) -> io::Result<Box<dyn Read>> {
     Ok(Box::new(Cursor::new(rows.map_err(|failure| damaged(failure.message()))?)))
 }
@@ -162,7 +163,8 @@ fn jpeg_block(head: &[u8], block: &[u8], ycbcr: bool, shape: Shape, max_pixels: 
         return Err(Failure::corrupt("its JPEG data is of another shape"));
     }
     let mut rows = vec![0; found.row_bytes() * found.height.min(shape.height) as usize];
-    jpeg.read(&mut rows)?;
+    let sound = rows.chunks_mut(found.row_bytes()).map_while(|row| jpeg.read(row).ok()).count();
+    rows.truncate(sound * found.row_bytes());
     if found.width > shape.width {
         rows = rows.chunks(found.row_bytes()).flat_map(|row| &row[..shape.row_bytes]).copied().collect();
     }

@@ -9,9 +9,12 @@ use std::rc::Rc;
 use glovebox_protocol::Failure;
 use glovebox_worker::Reader;
 
+use crate::exif;
+
 /// The tags that are read, by their names in the standard.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Tag {
+    InteroperabilityIndex = 1,
     NewSubfileType = 254,
     ImageWidth = 256,
     ImageLength = 257,
@@ -19,6 +22,7 @@ pub(super) enum Tag {
     Compression = 259,
     PhotometricInterpretation = 262,
     FillOrder = 266,
+    Make = 271,
     StripOffsets = 273,
     Orientation = 274,
     SamplesPerPixel = 277,
@@ -44,11 +48,16 @@ pub(super) enum Tag {
     YCbCrCoefficients = 529,
     YCbCrSubSampling = 530,
     ReferenceBlackWhite = 532,
+    Xmp = 700,
     Copyright = 33432,
+    Iptc = 33723,
+    PhotoshopResources = 34377,
     ExifIfd = 34665,
     IccProfile = 34675,
     DateTimeOriginal = 36867,
     OffsetTimeOriginal = 36881,
+    ColorSpace = 40961,
+    InteroperabilityIfd = 40965,
     DngVersion = 50706,
 }
 
@@ -164,6 +173,15 @@ impl Directory {
 
     pub fn number(&self, tag: Tag) -> Option<u32> {
         self.numbers(tag).first().map(|&number| number.try_into().unwrap_or(u32::MAX))
+    }
+
+    pub fn text(&self, tag: Tag) -> Option<String> {
+        exif::text(&self.bytes(tag)?)
+    }
+
+    /// The directory that a tag points to.
+    pub fn child(&self, tag: Tag) -> Option<Directory> {
+        self.file.directory(*self.numbers(tag).first()?)
     }
 
     pub fn fractions<const N: usize>(&self, tag: Tag) -> Option<[f64; N]> {

@@ -17,8 +17,10 @@ use glovebox_protocol::Failure;
 use glovebox_protocol::media::{Facts, Format, WarningKind};
 
 use self::directory::{Directory, File, Tag};
+use super::metadata::{iptc, xmp};
+use super::partial;
 use crate::decoder::{Context, Decoder};
-use crate::exif;
+use crate::exif::{self, Exif};
 use crate::picture::{Colour, Picture};
 use crate::pipeline::Pipeline;
 
@@ -52,10 +54,13 @@ impl Decoder for Tiff {
 
     fn decode(self: Box<Self>, pages: &[u32], out: &mut Pipeline) -> Result<(), Failure> {
         for &page in pages {
-            let directory = directory(&self.file, self.pages[page as usize - 1], page)?;
+            let directory = match directory(&self.file, self.pages[page as usize - 1], page) {
+                Ok(directory) => directory,
+                Err(loss) => return partial::end_before(page, &self.cx, out, loss),
+            };
             let mut picture = picture(&directory, page)?;
-            picture.colour = directory.bytes(Tag::IccProfile).map_or(Colour::Srgb, Colour::Icc);
-            page::decode(directory, picture, &self.cx, out)?;
+            picture.colour = directory.bytes(Tag::IccProfile).map_or_else(|| unprofiled(&directory), Colour::Icc);
+            page::decode(directory, picture, page == pages[0], &self.cx, out)?;
         }
         Ok(())
     }
@@ -93,13 +98,28 @@ fn facts(directory: &Directory) -> Result<Facts, Failure> {
     let (width, height) = if picture.orientation >= 5 { (height, width) } else { (width, height) };
     let mut facts = Facts::new(Format::Tiff, width, height);
     facts.alpha = photometric::alpha(directory).is_some();
-    facts.copyright = directory.bytes(Tag::Copyright).and_then(|bytes| exif::text(&bytes));
-    let exif_at = directory.numbers(Tag::ExifIfd).first().copied();
-    facts.captured = exif_at.and_then(|at| directory.file.directory(at)).and_then(|exif| {
-        let text = |tag| exif::text(&exif.bytes(tag)?);
-        exif::captured(&text(Tag::DateTimeOriginal)?, text(Tag::OffsetTimeOriginal).as_deref())
+    facts.dpi = picture.dpi.map(|dpi| dpi as f32);
+    facts.copyright = copyright(directory);
+    facts.captured = directory.child(Tag::ExifIfd).and_then(|exif| {
+        exif::captured(&exif.text(Tag::DateTimeOriginal)?, exif.text(Tag::OffsetTimeOriginal).as_deref())
     });
     Ok(facts)
+}
+
+fn copyright(directory: &Directory) -> Option<String> {
+    let in_iptc = |tag| iptc::copyright(&directory.bytes(tag)?);
+    directory
+        .text(Tag::Copyright)
+        .or_else(|| xmp::copyright(&directory.bytes(Tag::Xmp)?))
+        .or_else(|| in_iptc(Tag::Iptc))
+        .or_else(|| in_iptc(Tag::PhotoshopResources))
+}
+
+/// What the samples of a page without a profile mean.
+fn unprofiled(directory: &Directory) -> Colour {
+    let Some(exif) = directory.child(Tag::ExifIfd) else { return Colour::Srgb };
+    let index = exif.child(Tag::InteroperabilityIfd).and_then(|child| child.text(Tag::InteroperabilityIndex));
+    if exif::is_adobe_rgb(exif.number(Tag::ColorSpace), index.as_deref()) { Colour::ADOBE_RGB } else { Colour::Srgb }
 }
 
 /// A page's shape, without its colour profile.
@@ -118,11 +138,7 @@ fn picture(directory: &Directory, page: u32) -> Result<Picture, Failure> {
         finest = across.max(down);
         picture.size = [picture.size[0] * finest / across, picture.size[1] * finest / down].map(f64::round);
     }
-    let dpi = match directory.number(Tag::ResolutionUnit).unwrap_or(2) {
-        2 => Some(finest),
-        3 => Some(finest * 2.54),
-        _ => None,
-    };
-    picture.dpi = dpi.filter(|dpi| (10.0..=20_000.0).contains(dpi));
+    let exif = Exif { names_a_camera: directory.has(Tag::Make), ..Exif::default() };
+    picture.dpi = exif.dpi(exif::per_inch(finest, directory.number(Tag::ResolutionUnit)));
     Ok(picture)
 }

@@ -9,6 +9,7 @@ use super::directory::{Directory, Tag};
 use super::photometric::Photometric;
 use super::samples::Samples;
 use crate::decoder::Context;
+use crate::image::partial;
 use crate::picture::Picture;
 use crate::pipeline::Pipeline;
 
@@ -44,9 +45,11 @@ pub(super) fn size(directory: &Directory) -> Result<(u32, u32), Failure> {
     size.ok_or_else(|| Failure::corrupt("a page of the TIFF has no size"))
 }
 
+/// Unless it `is_first` in the output, a page may be blank from top to bottom, and keep its number.
 pub(super) fn decode(
     directory: Directory,
     mut picture: Picture,
+    is_first: bool,
     cx: &Context,
     out: &mut Pipeline,
 ) -> Result<(), Failure> {
@@ -61,13 +64,20 @@ pub(super) fn decode(
     let mut photometric = Photometric::new(&directory, &samples, compression.gives_rgb(), &mut picture.colour, cx)?;
     let mut page = Page { number: picture.page, width, height, directory, blocks, compression, samples };
     if page.samples.needs_survey() {
-        page.each_row(|_, _| Ok(()))?;
+        page.each_row(is_first, cx, |_, _| Ok(()))?;
         page.samples.end_survey();
     }
-    out.begin(picture, photometric.raster(width, height))?;
+    let raster = photometric.raster(width, height);
+    out.begin(picture, raster)?;
     let mut batch = Vec::new();
-    page.each_row(|y, row| {
-        photometric.append(row, &mut batch);
+    page.each_row(is_first, cx, |y, row| {
+        if let Some(row) = row {
+            photometric.append(row, &mut batch);
+        } else {
+            let start = batch.len();
+            batch.resize(start + raster.row_bytes(), 0);
+            partial::blank(&raster, &mut batch[start..]);
+        }
         if (batch.len() >= BATCH && y % 4 == 3) || y + 1 == height {
             out.rows(&batch)?;
             batch.clear();
@@ -105,24 +115,51 @@ impl Blocks {
 }
 
 impl Page {
-    /// Gives `take` the number and the interleaved samples of each row, from the top.
-    fn each_row(&mut self, mut take: impl FnMut(u32, &[u16]) -> Result<(), Failure>) -> Result<(), Failure> {
-        let number = self.number;
-        let missing = |why| Failure::corrupt(format_args!("page {number} of the TIFF is cut short or damaged: {why}"));
+    /// Gives `take` the number and the interleaved samples of each row from the top, or `None` for
+    /// a lost one. If the page `must_show` something and has no row at all, it fails.
+    fn each_row(
+        &mut self,
+        must_show: bool,
+        cx: &Context,
+        mut take: impl FnMut(u32, Option<&[u16]>) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
         let mut row = vec![0; self.width as usize * self.samples.per_pixel];
+        let mut has_lost = false;
         for (band, top) in (0..self.height).step_by(self.blocks.height as usize).enumerate() {
-            let rows = self.blocks.height.min(self.height - top);
-            let mut sources = self.open_band(band, rows).map_err(missing)?;
-            for y in top..top + rows {
-                self.read_row(&mut sources, &mut row).map_err(missing)?;
-                take(y, &row)?;
+            let mut sources = self.open_band(band);
+            for y in top..top + self.rows_in(band) {
+                if let Ok(open) = &mut sources
+                    && let Err(why) = self.read_row(open, &mut row)
+                {
+                    sources = Err(why);
+                }
+                if let (Err(why), false) = (&sources, has_lost) {
+                    let what = format!("page {} of the TIFF is cut short or damaged: {why}", self.number);
+                    if y == 0 && must_show && !self.has_later_row(&mut row) {
+                        return Err(Failure::corrupt(what));
+                    }
+                    partial::accept(cx, Failure::corrupt(what))?;
+                    has_lost = true;
+                }
+                take(y, sources.is_ok().then_some(&row))?;
             }
         }
         Ok(())
     }
 
+    /// Whether any band after the first begins with a row that can be read.
+    fn has_later_row(&mut self, row: &mut [u16]) -> bool {
+        (1..self.blocks.down)
+            .any(|band| self.open_band(band).and_then(|mut open| self.read_row(&mut open, row)).is_ok())
+    }
+
+    fn rows_in(&self, band: usize) -> u32 {
+        self.blocks.height.min(self.height - band as u32 * self.blocks.height)
+    }
+
     /// The bytes of each block in one row of blocks, plane by plane.
-    fn open_band(&self, band: usize, rows: u32) -> io::Result<Vec<Box<dyn Read>>> {
+    fn open_band(&self, band: usize) -> io::Result<Vec<Box<dyn Read>>> {
+        let rows = self.rows_in(band);
         let Blocks { ref offsets, ref lengths, tiled, width, height, across, down, planes } = self.blocks;
         let shape =
             Shape { width, height: if tiled { height } else { rows }, row_bytes: self.samples.row_bytes(width) };

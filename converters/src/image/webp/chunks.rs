@@ -11,6 +11,7 @@ use glovebox_protocol::media::Rect;
 use glovebox_worker::Reader;
 
 use super::libwebp;
+use crate::image::metadata::MAX_BLOCK;
 
 const HEADER: u64 = 8;
 
@@ -26,6 +27,7 @@ pub(super) struct Contents {
     pub frames: Vec<Frame>,
     pub profile: Option<Range<u64>>,
     pub exif: Option<Range<u64>>,
+    pub xmp: Option<Range<u64>>,
     /// Whether the file is shorter than it says.
     pub short: bool,
     /// Whether it stops before one more frame.
@@ -68,7 +70,9 @@ pub(super) fn read(input: &mut Reader) -> Result<Contents, Failure> {
             }
             b"ICCP" => contents.profile = Some(body.clone()),
             b"EXIF" => contents.exif = Some(body.clone()),
+            b"XMP " => contents.xmp = Some(body.start..body.end.min(body.start + MAX_BLOCK)),
             b"ANIM" => contents.plays = number(&head::<6>(input, body.start)?[4..]),
+            b"ANMF" if contents.animated && body.start + 16 > input.len() => contents.lost_frame = true,
             b"ANMF" if contents.animated => contents.frames.push(animation_frame(input, &body)?),
             b"ALPH" => alpha_start = Some(at),
             b"VP8 " | b"VP8L" if !contents.animated && contents.frames.is_empty() => {
@@ -82,7 +86,7 @@ pub(super) fn read(input: &mut Reader) -> Result<Contents, Failure> {
         at = body.end.next_multiple_of(2);
     }
     // Only metadata may follow the frames, so without any the bytes that are missing held a frame.
-    contents.lost_frame = contents.animated && !has_metadata && at + 3 * HEADER < declared_end;
+    contents.lost_frame |= contents.animated && !has_metadata && at + 3 * HEADER < declared_end;
     Ok(contents)
 }
 

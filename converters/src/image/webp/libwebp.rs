@@ -2,6 +2,8 @@
 
 #![allow(unsafe_code)]
 
+use std::ptr::{null, null_mut};
+
 use glovebox_protocol::Failure;
 use libwebp_sys::{VP8StatusCode, WEBP_CSP_MODE, WebPBitstreamFeatures, WebPDecoderConfig, WebPRGBABuffer};
 
@@ -14,8 +16,16 @@ pub(super) fn header(data: &[u8]) -> Result<(u32, u32, bool), Failure> {
     Ok((found.width.unsigned_abs(), found.height.unsigned_abs(), found.has_alpha != 0))
 }
 
-/// Decodes a still, from a file or a picture's chunks, to RGB or RGBA. It must have the size given.
-pub(in crate::image) fn decode(data: &[u8], width: u32, height: u32, alpha: bool) -> Result<Vec<u8>, Failure> {
+/// The rows of a picture, from the top, as far as they could be decoded.
+pub(in crate::image) struct Decoded {
+    pub pixels: Vec<u8>,
+    /// Why the others are missing, if any are.
+    pub loss: Option<Failure>,
+}
+
+/// Decodes a still, from a file or a picture's chunks, to RGB or RGBA. It must have the size given,
+/// and at least one row.
+pub(in crate::image) fn decode(data: &[u8], width: u32, height: u32, alpha: bool) -> Result<Decoded, Failure> {
     let (found_width, found_height, _) = header(data)?;
     if (found_width, found_height) != (width, height) {
         return Err(Failure::corrupt("the WebP data is not of the size that its container declares"));
@@ -28,8 +38,21 @@ pub(in crate::image) fn decode(data: &[u8], width: u32, height: u32, alpha: bool
     config.output.u.RGBA = WebPRGBABuffer { rgba: pixels.as_mut_ptr(), stride: stride as i32, size: pixels.len() };
     // SAFETY: both buffers outlive the call and come with their true lengths, which libwebp checks
     // against the picture. With external memory it keeps nothing that needs freeing.
-    check(unsafe { libwebp_sys::WebPDecode(data.as_ptr(), data.len(), &mut config) })?;
-    Ok(pixels)
+    let Err(loss) = check(unsafe { libwebp_sys::WebPDecode(data.as_ptr(), data.len(), &mut config) }) else {
+        return Ok(Decoded { pixels, loss: None });
+    };
+    let mut rows = 0;
+    // Only the incremental decoder says how far it got.
+    // SAFETY: as above, and it is deleted before the buffers or `config` go. Each call takes a null
+    // decoder, and null for a result that is not wanted.
+    unsafe {
+        let decoder = libwebp_sys::WebPIDecode(null(), 0, &mut config);
+        libwebp_sys::WebPIUpdate(decoder, data.as_ptr(), data.len());
+        libwebp_sys::WebPIDecGetRGB(decoder, &mut rows, null_mut(), null_mut(), null_mut());
+        libwebp_sys::WebPIDelete(decoder);
+    }
+    pixels.truncate(usize::try_from(rows).unwrap_or(0) * stride);
+    if pixels.is_empty() { Err(loss) } else { Ok(Decoded { pixels, loss: Some(loss) }) }
 }
 
 fn check(status: VP8StatusCode) -> Result<(), Failure> {

@@ -96,6 +96,12 @@ impl Baseline {
         Ok(())
     }
 
+    /// Reads the scan to its end and draws nothing, to learn whether it is whole.
+    pub fn check<R: BufRead + Seek>(mut self, entropy: &mut Entropy<R>) -> Result<(), Failure> {
+        let count = self.units[0] * self.units[1];
+        (0..count).step_by(LANES).try_for_each(|first| self.read_batch(entropy, LANES.min(count - first)))
+    }
+
     fn read_batch<R: BufRead + Seek>(&mut self, entropy: &mut Entropy<R>, units: usize) -> Result<(), Failure> {
         let mut done = 0;
         while done < units {

@@ -6,6 +6,7 @@ use std::io::{BufRead, Read, Seek};
 use glovebox_protocol::Failure;
 
 use super::huffman::{BUFFER_BYTES, Bits, Buffer};
+use crate::libjpeg::pixels_lost;
 
 /// More than sixteen coding units of ten blocks can take.
 const LOW_WATER: usize = 40 << 10;
@@ -44,7 +45,7 @@ impl<'a, R: BufRead + Seek> Entropy<'a, R> {
         let restarted = self.until_restart == 0;
         if restarted {
             if self.skip_to_end()? != Some(0xd0 + self.restarts) {
-                return Err(missing());
+                return Err(pixels_lost());
             }
             (self.len, self.position, self.end) = (0, 0, None);
             (self.until_restart, self.restarts) = (self.interval, (self.restarts + 1) % 8);
@@ -66,7 +67,7 @@ impl<'a, R: BufRead + Seek> Entropy<'a, R> {
 
     /// Moves to where the run's [`Bits`] got to, or `None` if they made no sense.
     pub fn advance(&mut self, position: Option<usize>) -> Result<(), Failure> {
-        self.position = position.filter(|position| *position <= self.len * 8).ok_or_else(missing)?;
+        self.position = position.filter(|position| *position <= self.len * 8).ok_or_else(pixels_lost)?;
         Ok(())
     }
 
@@ -118,8 +119,4 @@ fn unstuff(from: &[u8], to: &mut [u8]) -> (usize, usize) {
             return (taken, given);
         }
     }
-}
-
-fn missing() -> Failure {
-    Failure::corrupt("the JPEG is damaged: some of its pixels are missing or garbled")
 }

@@ -20,6 +20,8 @@ use self::coding::Coding;
 use self::entropy::Entropy;
 use super::headers::Headers;
 use crate::decoder::Context;
+use crate::image::partial;
+use crate::libjpeg::pixels_lost;
 use crate::picture::Picture;
 use crate::pipeline::Pipeline;
 
@@ -52,8 +54,21 @@ pub(super) fn decode(
         return Ok(true);
     }
     let Some(baseline) = Baseline::new(&coding, &scan, &sizes) else { return Ok(false) };
+    // Only libjpeg finds its way on after damage, and rows that have been sent cannot be taken back.
+    let can_salvage = !coding.has_fractional_sampling();
+    if can_salvage
+        && cx.opening.allow_partial
+        && let Some(trial) = Baseline::new(&coding, &scan, &sizes)
+        && let Err(loss) = trial.check(&mut Entropy::new(&mut input.clone(), coding.restart_interval))
+    {
+        partial::accept(cx, loss)?;
+        return Ok(false);
+    }
     let mut entropy = Entropy::new(input, coding.restart_interval);
-    baseline.decode(&mut entropy, picture.clone(), out)?;
+    match baseline.decode(&mut entropy, picture.clone(), out) {
+        Err(loss) if loss == pixels_lost() && can_salvage => partial::accept(cx, loss)?,
+        outcome => outcome?,
+    }
     if !entropy.finish()? {
         cx.warn(WarningKind::Repaired, "the JPEG has all its pixels but no end marker");
     }
