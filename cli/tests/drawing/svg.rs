@@ -4,8 +4,8 @@ use std::io::Cursor;
 
 use image::{ImageFormat, Rgba};
 
-use crate::support::{RgbaImage, Scratch, assert_pixel, convert, inspect, refusal, tool};
-use crate::{line, messages, svg};
+use crate::support::{RgbaImage, Scratch, assert_pixel, convert, inspect, read_fixture, refusal, tool};
+use crate::{data_url, line, messages, svg};
 
 const RED: [u8; 4] = [255, 0, 0, 255];
 const CLEAR: [u8; 4] = [0; 4];
@@ -23,8 +23,7 @@ fn red_png() -> Vec<u8> {
 
 /// An SVG that shows `file` at its left.
 fn embedding(media_type: &str, file: &[u8]) -> Vec<u8> {
-    let escaped: String = file.iter().map(|byte| format!("%{byte:02x}")).collect();
-    svg(&format!("<image width='100' height='100' href='data:{media_type},{escaped}'/>"))
+    svg(&format!("<image width='100' height='100' href='{}'/>", data_url(media_type, file)))
 }
 
 #[test]
@@ -100,10 +99,32 @@ fn every_way_of_saving_the_text_gives_the_same_picture() {
 fn embedded_pictures_are_drawn_whatever_type_they_claim() {
     let inner = format!("<svg viewBox='0 0 100 100'>{SQUARE}</svg>");
     let jpeg = convert(&red_png(), "jpeg", &[]).bytes;
-    for (media_type, file) in [("image/png", red_png()), ("image/png", jpeg), ("image/svg+xml", inner.into_bytes())] {
+    let others = ["gif", "webp", "avif"].map(|format| ("img/png", convert(&red_png(), format, &[]).bytes));
+    let usual = [("image/png", red_png()), ("image/png", jpeg), ("image/svg+xml", inner.into_bytes())];
+    for (media_type, file) in usual.into_iter().chain(others) {
         let converted = convert(&embedding(media_type, &file), "png", &[]);
         assert_pixel(&converted.pixels(), [50, 50], RED, 3);
         assert_eq!(messages(&converted), "");
+    }
+}
+
+#[test]
+fn an_embedded_photo_is_turned_and_coloured_as_it_is_on_its_own() {
+    for name in [
+        "jpeg_orient_2.jpg",
+        "jpeg_orient_5.jpg",
+        "jpeg_orient_8_after_xmp.jpg",
+        "jpeg_display_p3.jpg",
+        "jpeg_grey_profile.jpg",
+        "jpeg_ycck_profile.jpg",
+    ] {
+        let photo = read_fixture(&format!("cases/{name}"));
+        let alone = convert(&photo, "png", &[]).pixels();
+        let ((width, height), url) = (alone.dimensions(), data_url("application/octet-stream", &photo));
+        let file = format!("<svg width='{width}' height='{height}'><image href='{url}'/></svg>");
+        let embedded = convert(file.as_bytes(), "png", &[]);
+        assert_eq!(messages(&embedded), "", "{name}");
+        assert!(embedded.pixels() == alone, "{name} looks different inside an SVG");
     }
 }
 
@@ -152,15 +173,6 @@ fn nothing_outside_the_file_is_loaded_and_each_reference_is_a_warning() {
 }
 
 #[test]
-fn html_inside_is_a_warning_unless_the_file_has_an_alternative() {
-    let html = "<foreignObject><p xmlns='http://www.w3.org/1999/xhtml'>Label</p></foreignObject>";
-    assert_eq!(convert(&svg(html), "png", &[]).warnings(), ["not_drawn"]);
-    let with_alternative = convert(&svg(&format!("<switch>{html}{SQUARE}</switch>")), "png", &[]);
-    assert_pixel(&with_alternative.pixels(), [50, 50], RED, 0);
-    assert_eq!(messages(&with_alternative), "");
-}
-
-#[test]
 fn deep_nesting_within_the_limit_is_drawn() {
     let nested = svg(&format!("{}{SQUARE}{}", "<g transform='translate(.01)'>".repeat(1000), "</g>".repeat(1000)));
     assert_pixel(&convert(&nested, "png", &[]).pixels(), [50, 50], RED, 0);
@@ -193,6 +205,7 @@ fn bombs_are_over_a_limit() {
     let clips = each(50_000, &|n, m| format!("<clipPath id='c{n}' clip-path='url(#c{m})'>{SQUARE}</clipPath>"));
     let masks =
         each(50_000, &|n, m| format!("<mask id='m{n}'><rect width='9' height='9' style='mask:url(#m{m})'/></mask>"));
+    let html = format!("<p xmlns='http://www.w3.org/1999/xhtml'>{}{}</p>", "<b>".repeat(9999), "</b>".repeat(9999));
     for (name, file) in [
         ("nested entities", laughs.into_bytes()),
         ("a repeated entity", wide.into_bytes()),
@@ -202,6 +215,8 @@ fn bombs_are_over_a_limit() {
         ("a chain of patterns", svg(&format!("{patterns}<rect width='9' height='9' fill='url(#p49999)'/>"))),
         ("a chain of clips", svg(&format!("{clips}<rect width='9' height='9' clip-path='url(#c49999)'/>"))),
         ("a chain of masks", svg(&format!("{masks}<rect width='9' height='9' mask='url(#m49999)'/>"))),
+        ("nested HTML", svg(&format!("<foreignObject>{html}</foreignObject>"))),
+        ("nested uses with variables", svg(&format!("<path id='g0' fill='var(--a)'/>{uses}"))),
         ("gzip", gzip(&svg(&" ".repeat(100 << 20)))),
     ] {
         let refusal = refusal(&file, &["--max-memory", "200MiB"]);

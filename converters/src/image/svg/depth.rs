@@ -12,10 +12,7 @@ use resvg::usvg::roxmltree::{Document, Node};
 pub(super) const MAX: u32 = 1024;
 
 pub(super) fn check(document: &Document) -> Result<(), Failure> {
-    let mut by_id = HashMap::new();
-    for (id, node) in document.descendants().filter_map(|node| Some((node.attribute("id")?, node))) {
-        by_id.entry(id).or_insert(node);
-    }
+    let by_id = super::markup::elements_by_id(document);
     let mut walk = Walk { by_id, heights: vec![None; document.descendants().len()] };
     let too_deep = || Failure::limit(format_args!("the SVG nests its elements or references over {MAX} deep"));
     walk.height(document.root_element(), MAX).map(drop).ok_or_else(too_deep)

@@ -1,10 +1,15 @@
 //! Parses an SVG's XML, mends its harmless faults, and says which parts of it will not be drawn.
 
+use std::collections::HashMap;
+use std::fmt;
+
 use glovebox_protocol::media::WarningKind;
 use glovebox_protocol::{Failure, clip};
 use resvg::usvg::roxmltree::{Attribute, Document, Error, Node, ParsingOptions};
 
 use crate::decoder::Context;
+
+pub(super) const XLINK: &str = "http://www.w3.org/1999/xlink";
 
 /// Each mend costs another parse.
 const MAX_MENDS: usize = 8;
@@ -53,7 +58,7 @@ pub(super) fn failure(error: &Error) -> Failure {
 fn mend(text: &mut String, error: &Error) -> Option<String> {
     // An SVG that was cut out of a web page leaves its prefixes undeclared.
     if let Error::UnknownNamespace(prefix, _) = error {
-        let address = if prefix == "xlink" { "http://www.w3.org/1999/xlink".into() } else { format!("urn:{prefix}") };
+        let address = if prefix == "xlink" { XLINK.into() } else { format!("urn:{prefix}") };
         text.insert_str(text.find("<svg")? + "<svg".len(), &format!(" xmlns:{prefix}='{address}'"));
         return Some(format!("the SVG does not declare its prefix `{prefix}`"));
     }
@@ -62,12 +67,12 @@ fn mend(text: &mut String, error: &Error) -> Option<String> {
     Some("the SVG has stray bytes after its end".into())
 }
 
-fn warn_of_outside(cx: &Context, address: &str) {
+pub(super) fn warn_of_outside(cx: &Context, address: &str) {
     let message = format!("the SVG refers to `{}`, and nothing outside the file is loaded", clip(address, 120));
     cx.warn(WarningKind::NotDrawn, &message);
 }
 
-/// Warns of each thing that the document takes from outside, or that only a browser can draw.
+/// Warns of each thing that the document takes from outside, or that only Inkscape can draw.
 pub(super) fn warn_of_omissions(cx: &Context, document: &Document) {
     for node in document.descendants() {
         for address in addresses(node) {
@@ -76,15 +81,37 @@ pub(super) fn warn_of_omissions(cx: &Context, document: &Document) {
                 warn_of_outside(cx, address);
             }
         }
-        let name = node.tag_name().name();
-        if matches!(name, "foreignObject" | "flowRoot") && node.has_children() && !has_alternative(node) {
-            cx.warn(WarningKind::NotDrawn, &format!("the content of the SVG's <{name}> is not drawn"));
+        if node.tag_name().name() == "flowRoot" && node.has_children() && !has_alternative(node) {
+            cx.warn(WarningKind::NotDrawn, "the content of the SVG's <flowRoot> is not drawn");
         }
     }
 }
 
 fn has_alternative(node: Node) -> bool {
     node.parent().is_some_and(|parent| parent.tag_name().name() == "switch") && node.next_sibling_element().is_some()
+}
+
+/// Of elements with one id, the first.
+pub(super) fn elements_by_id<'a, 'input>(document: &'a Document<'input>) -> HashMap<&'a str, Node<'a, 'input>> {
+    let mut by_id = HashMap::new();
+    for (id, node) in document.descendants().filter_map(|node| Some((node.attribute("id")?, node))) {
+        by_id.entry(id).or_insert(node);
+    }
+    by_id
+}
+
+/// Text as it is written in an element, or in an attribute with single quotes.
+pub(super) struct Escaped<'a>(pub &'a str);
+
+impl fmt::Display for Escaped<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let mut rest = self.0;
+        while let Some(at) = rest.bytes().position(|byte| matches!(byte, b'<' | b'>' | b'&' | b'\'' | b'\r')) {
+            write!(out, "{}&#{};", &rest[..at], rest.as_bytes()[at])?;
+            rest = &rest[at + 1..];
+        }
+        out.write_str(rest)
+    }
 }
 
 /// What a node refers to for its looks. Links and scripts have no part in those.

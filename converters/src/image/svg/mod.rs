@@ -2,11 +2,15 @@
 //!
 //! As in a browser's `<img>`, no script runs and nothing outside the file is loaded.
 
+mod css;
 mod depth;
 mod embedded;
+mod html;
 mod markup;
+mod simplify;
 mod source;
 mod text;
+mod web_fonts;
 
 use glovebox_protocol::media::{Facts, Format};
 use glovebox_protocol::{Failure, Limit};
@@ -14,12 +18,19 @@ use resvg::tiny_skia::{Pixmap, Transform};
 use resvg::usvg::roxmltree::Document;
 use resvg::usvg::{Error, Options, Resolvers, Size, Tree};
 
+use self::css::Cascade;
+use self::embedded::Pictures;
+use self::html::Labels;
+use self::text::Typesetter;
 use crate::decoder::{Context, Decoder};
 use crate::picture::{Channels, Depth, Picture, Raster};
 use crate::pipeline::Pipeline;
 
 /// Natural pixels to the inch, as in libvips. Within the drawing an inch is 96 pixels, as in CSS.
 const NATURAL_DPI: f32 = 72.0;
+
+/// The size that a browser gives a picture that has none of its own.
+const DEFAULT_VIEWPORT: [f32; 2] = [300.0, 150.0];
 
 struct Svg {
     cx: Context,
@@ -31,7 +42,7 @@ pub(crate) fn open(cx: &Context) -> Result<Box<dyn Decoder>, Failure> {
     let mut text = source::text(cx, &cx.input().into_vec()?)?;
     let size = match markup::parse(cx, &mut text, declared_size)? {
         Some(size) => size,
-        None => tree(cx, &mut text)?.size(),
+        None => tree(cx, &mut text, 0)?.size(),
     };
     Ok(Box::new(Svg { cx: cx.clone(), text, size }))
 }
@@ -52,13 +63,13 @@ impl Decoder for Svg {
         let [width, height] = out.wanted_size(&picture);
         cx.check_size(width, height)?;
 
-        let tree = tree(&cx, &mut text)?;
+        let tree = tree(&cx, &mut text, 0)?;
         drop(text);
         let [width, height] = [width, height].map(|side| side * embedded::oversampling(width, height));
         let too_large = || Failure::over(Limit::Memory, format_args!("an SVG cannot be drawn at {width}x{height}"));
         let mut canvas = Pixmap::new(width, height).ok_or_else(too_large)?;
         let scale = Transform::from_scale(width as f32 / tree.size().width(), height as f32 / tree.size().height());
-        embedded::watch(&cx, || resvg::render(&tree, scale, &mut canvas.as_mut()));
+        resvg::render(&tree, scale, &mut canvas.as_mut());
         let raster = Raster { premultiplied: true, ..Raster::new(width, height, Channels::Rgba, Depth::Eight) };
         out.whole(picture, raster, canvas.data())
     }
@@ -102,18 +113,24 @@ fn declared_size(document: &Document) -> Result<Option<Size>, Failure> {
     Ok(Size::from_wh(width, drawn.height() * (width / drawn.width())))
 }
 
-fn tree(cx: &Context, text: &mut String) -> Result<Tree, Failure> {
-    let typesetter = text::Typesetter::new(cx, text);
-    let tree = build(cx, text, &Resolvers { image_href: embedded::resolver(cx), font: &typesetter })?;
+/// The drawing in `text`, which is the file's own or that of an SVG `nesting` deep inside it.
+fn tree(cx: &Context, text: &mut String, nesting: u32) -> Result<Tree, Failure> {
+    let pictures = Pictures::new(cx, nesting);
+    let (mut simple, typesetter) = markup::parse(cx, text, |document| {
+        markup::warn_of_omissions(cx, document);
+        let viewport = declared_size(document)?.map_or(DEFAULT_VIEWPORT, |size| [size.width(), size.height()]);
+        let cascade = Cascade::new(document, viewport);
+        let typesetter = Typesetter::new(cx, document.input_text(), cascade.font_faces());
+        let labels = Labels::new(cx, &cascade, &pictures, &typesetter);
+        let simple = simplify::simplify(cx, document, &cascade, &labels, viewport)?;
+        drop(labels);
+        Ok((simple, typesetter))
+    })?;
+    let resolvers = Resolvers { image_href: pictures.resolver(), font: &typesetter };
+    let tree = markup::parse(cx, &mut simple, |document| {
+        depth::check(document)?;
+        Tree::from_xmltree(document, &options(), &resolvers).map_err(failure)
+    })?;
     typesetter.warn_of_missing(tree.root());
     Ok(tree)
-}
-
-/// The drawing in `text`, which is the file's own or that of an SVG inside it.
-fn build(cx: &Context, text: &mut String, resolvers: &Resolvers) -> Result<Tree, Failure> {
-    markup::parse(cx, text, |document| {
-        depth::check(document)?;
-        markup::warn_of_omissions(cx, document);
-        Tree::from_xmltree(document, &options(), resolvers).map_err(failure)
-    })
 }
