@@ -26,7 +26,7 @@ spec:
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
-      # Time for the jobs in hand to finish. One that does not is delivered again.
+      # Longer than GLOVEBOX_GRACE_TIME, so that a consumer can hand its unfinished jobs back.
       terminationGracePeriodSeconds: 180
       securityContext:
         runAsNonRoot: true
@@ -43,6 +43,7 @@ spec:
             - {name: GLOVEBOX_REPLICAS, value: "3"}
             - {name: GLOVEBOX_STORE, value: "s3://media"}
             - {name: GLOVEBOX_LISTEN, value: "0.0.0.0:8080"}
+            - {name: GLOVEBOX_GRACE_TIME, value: 170s}
             # Twice the cores, as a job also waits for the store. The memory limit below holds
             # 4 jobs of 2 workers, and the consumer itself.
             - {name: GLOVEBOX_JOBS, value: "4"}

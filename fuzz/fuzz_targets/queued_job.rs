@@ -6,7 +6,7 @@
 #[path = "../../service/src/queue/format.rs"]
 mod format;
 
-use format::{Letter, Outcome, Status};
+use format::{JobMessage, JobResult};
 use glovebox::{Error, ErrorKind, Operation};
 
 fn usage(message: impl std::fmt::Display) -> Error {
@@ -14,11 +14,11 @@ fn usage(message: impl std::fmt::Display) -> Error {
 }
 
 libfuzzer_sys::fuzz_target!(|payload: &[u8]| {
-    let letter = Letter::open(payload);
-    assert!(format::is_id(&letter.id));
-    if let Ok(job) = &letter.job {
+    let message = JobMessage::parse(payload);
+    assert!(format::is_id(&message.id));
+    if let Ok(job) = &message.job {
         let _ = job.options.check(Operation::Convert);
     }
-    let result = Outcome::new(&letter, 1, Err((Status::Failed, &usage("no")))).encode(1 << 20).unwrap();
-    assert_eq!(serde_json::from_slice::<Outcome>(&result).unwrap().id, letter.id);
+    let result = JobResult::failed(&message, 1, &usage("no")).encode(1 << 20).unwrap();
+    assert_eq!(serde_json::from_slice::<JobResult>(&result).unwrap().id, message.id);
 });

@@ -7,7 +7,6 @@ use std::time::Duration;
 use clap::value_parser;
 use glovebox::Error;
 use glovebox::units::parse_duration;
-use glovebox_service::Monitor;
 use glovebox_service::queue::{Consumer, Store};
 use tokio::net::TcpListener;
 
@@ -41,7 +40,11 @@ pub struct Args {
 }
 
 fn lease(text: &str) -> Result<Duration, Error> {
-    Some(parse_duration(text)?).filter(|time| time.as_secs() >= 1).ok_or_else(|| usage("expected at least a second"))
+    let time = parse_duration(text)?;
+    if time < Duration::from_secs(1) {
+        return Err(usage("expected at least a second"));
+    }
+    Ok(time)
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Error> {
@@ -51,16 +54,15 @@ pub fn run(args: Args) -> Result<ExitCode, Error> {
     let glovebox = args.settings.builder(args.pool.config().queue(workers))?.build()?;
     runtime.block_on(async {
         let queue = args.queue.open().await?;
-        let monitor = Monitor::new(glovebox)?;
+        let monitor = args.daemon.monitor(glovebox)?;
         if let Some(address) = args.listen {
             let listener = TcpListener::bind(address).await;
-            tokio::spawn(
-                monitor.serve(listener.map_err(|cause| Error::io(format_args!("listen on {address}"), cause))?),
-            );
+            let listener = listener.map_err(|cause| Error::io(format_args!("listen on {address}"), cause))?;
+            tokio::spawn(monitor.serve(listener));
         }
-        Consumer { queue, store, monitor, workers, ack_wait: args.ack_wait, max_attempts: args.max_attempts }
-            .run()
-            .await
+        let consumer =
+            Consumer { queue, store, monitor, workers, ack_wait: args.ack_wait, max_attempts: args.max_attempts };
+        consumer.run().await
     })?;
     Ok(ExitCode::SUCCESS)
 }

@@ -21,7 +21,7 @@ pub enum Command {
     /// Queue a job for each of a store's keys, or for all below a prefix
     #[command(after_help = help::SUBMIT)]
     Submit(submit::Args),
-    /// List the jobs that a fault of the store or the network stopped, or replay them
+    /// List the jobs that a fault of the store, the network or a machine stopped, or replay them
     #[command(after_help = help::PARKED)]
     Parked(parked::Args),
 }

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use glovebox::{Error, escape};
-use glovebox_service::queue::Outcome;
+use glovebox_service::queue::JobResult;
 
 use super::QueueFlags;
 use crate::{console, usage};
@@ -26,12 +26,17 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<ExitCode, Error> {
-    let (mut unseen, mut count) = (args.ids.iter().collect::<HashSet<_>>(), 0);
-    let visit = |outcome: &Outcome| {
-        let chosen = args.ids.is_empty() || unseen.remove(&outcome.id);
+    let mut unseen: HashSet<_> = args.ids.iter().collect();
+    let mut count = 0;
+    let visit = |result: &JobResult| {
+        let chosen = args.ids.is_empty() || unseen.remove(&result.id);
         if chosen {
             count += 1;
-            if args.json { console::print_json(outcome) } else { print_line(outcome) }?;
+            if args.json {
+                console::print_json(result)?;
+            } else {
+                print_line(result)?;
+            }
         }
         Ok(chosen && args.replay)
     };
@@ -43,7 +48,7 @@ pub async fn run(args: Args) -> Result<ExitCode, Error> {
     }
 }
 
-fn print_line(outcome: &Outcome) -> Result<(), Error> {
-    let why = outcome.error.as_ref().map_or("", |fault| &fault.message);
-    console::print(|out| Ok(writeln!(out, "{}\t{}\t{}", escape(&outcome.id), escape(outcome.input()), escape(why))?))
+fn print_line(result: &JobResult) -> Result<(), Error> {
+    let why = result.error.as_ref().map_or("", |error| &error.message);
+    console::print(|out| Ok(writeln!(out, "{}\t{}\t{}", escape(&result.id), escape(result.input()), escape(why))?))
 }

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use glovebox::Error;
-use glovebox_service::queue::{Outcome, Step, Store, Submission};
+use glovebox_service::queue::{Event, JobResult, Plan, Store, Submission};
 use serde::Serialize;
 use serde_json::json;
 
@@ -41,94 +41,130 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<ExitCode, Error> {
-    let mut report =
-        Report { json: args.json, quiet: args.quiet, wait: args.wait, tally: Tally::start(), unwritten: None };
-    let (options, store) = (args.options.parse()?, Store::open(&args.store.url)?);
+    let tally = Tally::start();
+    let options = args.options.parse()?;
+    let store = Store::open(&args.store.url)?;
     let queue = args.queue.open().await?;
-    let mut submission = Submission::plan(&store, &args.inputs, &args.output, options).await?;
+    let plan = Plan::new(&store, &args.inputs, &args.output, options).await?;
 
-    let (bar, total, mut steps, mut skipped) = (Bar::new(args.quiet), submission.steps(), 0, 0);
-    let sending = submission.send(&queue, args.force, |step| {
-        steps += 1;
-        skipped += usize::from(matches!(step, Step::Skipped(_)));
-        bar.count(steps, total, "submitted");
-        report.step(step, &bar);
-    });
-    let sent = sending.await;
-    bar.clear();
-    sent?;
-    report.say(format_args!("{} queued, {skipped} skipped", submission.pending()));
-
+    let mut report = Report {
+        json: args.json,
+        quiet: args.quiet,
+        wait: args.wait,
+        bar: Bar::new(args.quiet),
+        counts: Counts { names: plan.names(), ..Counts::default() },
+        all_queued: false,
+        tally,
+        print_error: None,
+    };
+    let submission = Submission { plan, force: args.force, wait: args.wait };
+    let submitted = submission.run(&queue, |event| report.event(event)).await;
+    report.bar.clear();
+    submitted?;
     if args.wait {
-        let (bar, total, mut results) = (Bar::new(args.quiet), submission.pending(), 0);
-        bar.count(0, total, "files");
-        let waiting = submission.wait(&queue, |outcome| {
-            results += 1;
-            bar.count(results, total, "files");
-            report.outcome(outcome, false, &bar);
-        });
-        waiting.await;
-        bar.clear();
         report.say(report.tally.summary());
     }
-    report.unwritten.map_or(Ok(report.tally.exit_code()), Err)
+    match report.print_error {
+        Some(error) => Err(error),
+        None => Ok(report.tally.exit_code()),
+    }
 }
 
 struct Report {
     json: bool,
     quiet: bool,
     wait: bool,
+    /// Counts the names that are submitted, and once all are, the results.
+    bar: Bar,
+    counts: Counts,
+    all_queued: bool,
     tally: Tally,
     /// A failure to print, which does not stop the jobs.
-    unwritten: Option<Error>,
+    print_error: Option<Error>,
+}
+
+#[derive(Default)]
+struct Counts {
+    names: usize,
+    refused: usize,
+    skipped: usize,
+    queued: usize,
+    finished: usize,
 }
 
 #[derive(Serialize)]
-struct Line<'a> {
+struct ResultLine<'a> {
     input: &'a str,
     skipped: bool,
     #[serde(flatten)]
-    outcome: &'a Outcome,
+    result: &'a JobResult,
 }
 
 impl Report {
     fn say(&self, line: impl std::fmt::Display) {
         if !self.quiet {
-            console::say(line);
+            self.bar.above(|| console::say(line));
         }
     }
 
-    fn print(&mut self, line: &impl Serialize, bar: &Bar) {
-        if self.json && self.unwritten.is_none() {
-            self.unwritten = bar.above(|| console::print_json(line)).err();
+    fn print(&mut self, line: &impl Serialize) {
+        if self.json && self.print_error.is_none() {
+            self.print_error = self.bar.above(|| console::print_json(line)).err();
         }
     }
 
-    fn step(&mut self, step: Step, bar: &Bar) {
-        match step {
-            Step::Refused(input, error) => {
+    fn event(&mut self, event: Event) {
+        match event {
+            Event::Refused(input, error) => {
+                self.counts.refused += 1;
                 self.tally.add(Some(error.kind()));
-                bar.above(|| console::say(format_args!("glovebox: {input}: {}: {error}", error.kind())));
-                self.print(&json!({ "input": input, "error": error }), bar);
+                self.bar.above(|| console::say(format_args!("glovebox: {input}: {}: {error}", error.kind())));
+                self.print(&json!({ "input": input, "error": error }));
             }
-            Step::Skipped(outcome) => self.outcome(outcome, true, bar),
-            Step::Queued { .. } if self.wait => {}
-            Step::Queued { input, id } => self.print(&json!({ "input": input, "id": id, "status": "queued" }), bar),
+            Event::Skipped(result) => {
+                self.counts.skipped += 1;
+                self.result(result, true);
+            }
+            Event::Queued { input, id } => {
+                self.counts.queued += 1;
+                if !self.wait {
+                    self.print(&json!({ "input": input, "id": id, "status": "queued" }));
+                }
+            }
+            Event::QueueFull(error) => self.say(format_args!("glovebox: waiting for room: {error}")),
+            Event::AllQueued => {
+                self.all_queued = true;
+                self.bar.clear();
+                self.bar = Bar::new(self.quiet || !self.wait);
+                self.say(format_args!("{} queued, {} skipped", self.counts.queued, self.counts.skipped));
+            }
+            Event::Finished(result) => {
+                self.counts.finished += 1;
+                self.result(result, false);
+            }
+        }
+        let Counts { names, refused, skipped, queued, finished } = self.counts;
+        if self.all_queued {
+            self.bar.count(finished, queued, "files");
+        } else {
+            self.bar.count(refused + skipped + queued, names, "submitted");
         }
     }
 
-    fn outcome(&mut self, outcome: &Outcome, skipped: bool, bar: &Bar) {
-        let input = outcome.input();
+    fn result(&mut self, result: &JobResult, skipped: bool) {
+        let input = result.input();
         // Without --wait, the exit code tells only of the submitting.
         if self.wait {
-            self.tally.add(outcome.error.as_ref().map(|fault| fault.kind));
-            if let Some(fault) = &outcome.error {
-                bar.above(|| console::say(format_args!("glovebox: {input}: {}: {}", fault.kind, fault.message)));
+            self.tally.add(result.error.as_ref().map(|error| error.kind));
+            if let Some(error) = &result.error {
+                self.bar.above(|| console::say(format_args!("glovebox: {input}: {}: {}", error.kind, error.message)));
             }
         }
-        for warning in outcome.warnings().filter(|_| !skipped && !self.json) {
-            bar.above(|| self.say(format_args!("glovebox: {input}: warning: {warning}")));
+        if !skipped && !self.json {
+            for warning in result.warnings() {
+                self.say(format_args!("glovebox: {input}: warning: {warning}"));
+            }
         }
-        self.print(&Line { input, skipped, outcome }, bar);
+        self.print(&ResultLine { input, skipped, result });
     }
 }

@@ -13,7 +13,7 @@ use crate::support::samples::png;
 use crate::until;
 
 /// A site with the jobs `first` and `second` queued, whose store answers nothing until it gets SIGCONT.
-fn stalled() -> (Site, Server) {
+pub fn stalled() -> (Site, Server) {
     let (mut site, s3) = (Site::new(), Server::s3(&[]));
     site.use_s3(&s3).put([("a.png".to_owned(), png(4, 4))]);
     // Any command makes the streams.
@@ -26,7 +26,7 @@ fn stalled() -> (Site, Server) {
     (site, s3)
 }
 
-fn until_in_hand(site: &Site, jobs: usize) {
+pub fn until_in_hand(site: &Site, jobs: usize) {
     until("jobs are taken", || (site.in_hand() >= jobs).then_some(()));
 }
 

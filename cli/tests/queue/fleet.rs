@@ -1,12 +1,14 @@
 //! A fleet loses nothing, whatever dies.
 
 use std::collections::BTreeMap;
-use std::fs::File;
+use std::thread::sleep;
+use std::time::Duration;
 
 use nix::sys::signal::Signal;
 use serde_json::Value;
 
-use crate::servers::{Process, Server};
+use crate::s3::put_with_header;
+use crate::servers::Server;
 use crate::site::Site;
 use crate::support::samples::png;
 use crate::{support, until};
@@ -26,31 +28,64 @@ fn input(index: u32) -> (Vec<u8>, Result<(u32, u32), &'static str>) {
 }
 
 #[test]
-fn every_job_gets_its_result_while_a_consumer_is_killed_and_both_servers_restart() {
-    let (mut site, mut s3) = (Site::new(), Server::s3(&[]));
+fn every_job_gets_its_result_while_workers_consumers_and_servers_fail() {
+    let mut site = Site::with_server(Server::nats_with("max_file_store: 8MB", ""));
+    let mut s3 = Server::s3(&[]);
     let bucket = site.use_s3(&s3);
     bucket.put((0..JOBS).map(|index| (format!("uploads/{index:04}.png"), input(index).0)));
-    let submit = "submit uploads/ -o thumbs/ --format png --wait --json";
-    let lines = File::create(site.scratch.path("results")).unwrap();
-    let mut submitting = Process::start(site.command(submit).stdout(lines), site.scratch.path("submit.log"));
+    for index in (1..JOBS).step_by(100) {
+        let header = "Content-Disposition: attachment; filename=\"Präsentation.png\"";
+        put_with_header(&site, &format!("uploads/{index:04}.png"), &input(index).0, header.as_bytes());
+    }
+    let arguments = "uploads/ -o thumbs/ --format png --wait --json";
+    let mut submitting = site.start_submit(arguments);
     submitting.until("all is queued", |process| process.log().contains("1100 queued"));
 
-    let consumers = [(); 3].map(|()| site.consume("--jobs 2 --ack-wait 2"));
+    let consumers = [(); 3].map(|()| site.consume("--jobs 2 --ack-wait 2 --timeout 5s"));
     let after = |site: &Site, results| {
         let count = until("more jobs are done", || Some(site.count("RESULTS")).filter(|count| *count >= results));
         assert!(count < JOBS.into(), "the fleet was done before the fault");
     };
-    after(&site, 150);
+    let survivors = &consumers[1..];
+
+    after(&site, 50);
+    until("a job loses its worker", || {
+        consumers[1].process.kill_workers();
+        consumers[1].process.log().contains(r#""kind":"interrupted""#).then_some(())
+    });
+
+    // While the store is full no job ends, so a consumer can be paused for long, with jobs in hand.
+    after(&site, 100);
+    site.fill_jetstream();
+    until("every worker holds a result", || {
+        consumers.iter().all(|consumer| consumer.metric("queue_results_waiting") == 2).then_some(())
+    });
+    assert!(consumers.iter().all(|consumer| consumer.get("/readyz").starts_with("HTTP/1.1 503")));
+    consumers[2].process.signal(Signal::SIGSTOP);
+    sleep(Duration::from_secs(3));
+    site.free_jetstream();
+    after(&site, site.count("RESULTS") + 30);
+    consumers[2].process.signal(Signal::SIGCONT);
+    survivors.iter().for_each(|consumer| consumer.until_ready());
+
+    // All are paused in mid-work, for longer than a lease and a job's deadline.
+    consumers.iter().for_each(|consumer| consumer.process.signal(Signal::SIGSTOP));
+    sleep(Duration::from_secs(6));
+    consumers.iter().for_each(|consumer| consumer.process.signal(Signal::SIGCONT));
+
+    after(&site, 300);
     until("the first consumer works", || (consumers[0].logged("job done") > 0).then_some(()));
     consumers[0].process.signal(Signal::SIGKILL);
-    for (results, signal) in [(300, Signal::SIGTERM), (450, Signal::SIGKILL)] {
+    for (results, signal) in [(400, Signal::SIGTERM), (550, Signal::SIGKILL)] {
         after(&site, results);
         site.nats.stop(signal);
         site.nats.start();
     }
-    after(&site, 600);
+    after(&site, 700);
+    let put_back = || survivors.iter().map(|consumer| consumer.logged("job put back")).sum::<usize>();
+    let before_the_outage = put_back();
     s3.stop(Signal::SIGKILL);
-    until("a job meets the outage", || consumers.iter().any(|one| one.logged("job put back") > 0).then_some(()));
+    until("a job meets the outage", || (put_back() > before_the_outage).then_some(()));
     s3.start();
 
     assert_eq!(submitting.wait().code(), Some(3));
@@ -59,7 +94,7 @@ fn every_job_gets_its_result_while_a_consumer_is_killed_and_both_servers_restart
     let results: Vec<Value> = lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     assert_eq!(results.len(), JOBS as usize);
     let results: BTreeMap<_, _> = results.iter().map(|result| (result["input"].as_str().unwrap(), result)).collect();
-    site.until_none_is_owed();
+    site.until_all_are_acknowledged();
     let mut outputs = bucket.contents("thumbs");
     for index in 0..JOBS {
         let result = results[format!("uploads/{index:04}.png").as_str()];
@@ -74,9 +109,12 @@ fn every_job_gets_its_result_while_a_consumer_is_killed_and_both_servers_restart
     }
     assert_eq!(outputs.keys().next(), None, "an object that no job accounts for");
     assert_eq!((site.count("RESULTS"), site.count("PARKED")), (JOBS.into(), 0));
-    assert!(results.values().any(|result| result["attempts"] != 1));
+    let redelivered = results.values().filter(|result| result["attempts"] != 1).count();
+    assert!(redelivered > 0);
+    let repeated: u64 = survivors.iter().map(|consumer| consumer.deliveries("repeated")).sum();
+    println!("{redelivered} jobs came again; {} deliveries were put back, {repeated} dropped as repeats", put_back());
 
-    let again = site.run(submit).exits(3);
+    let again = site.run(&format!("submit {arguments}")).exits(3);
     assert!(again.stderr.contains("0 queued, 1100 skipped"), "{}", again.stderr);
 }
 

@@ -8,9 +8,13 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod capacity;
 mod consumer;
 mod fleet;
+mod folder;
+mod interruptions;
 mod jobs;
+mod s3;
 mod security;
 mod servers;
 mod site;

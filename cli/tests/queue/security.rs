@@ -1,9 +1,16 @@
 //! Credentials and TLS, for both servers.
 
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::sync::mpsc;
+use std::thread;
+
+use serde_json::json;
+
 use crate::servers::{ACCESS_KEY, SECRET_KEY, Server, free_port};
 use crate::site::Site;
 use crate::support::samples::png;
-use crate::support::{Scratch, tool};
+use crate::support::{Run, Scratch, tool};
 
 /// `ca.pem`, and `leaf.pem` with `leaf.key`, which it signed for 127.0.0.1.
 fn certificates() -> Scratch {
@@ -96,6 +103,86 @@ fn aws_profile_gives_credentials_and_a_prefix_narrows_the_store() {
     let _consumer = site.consume("");
     site.run("submit / -o out/ --wait").ok();
     assert_eq!(bucket.contents("tenant/out").into_keys().collect::<Vec<_>>(), ["tenant/out/a.png"]);
+}
+
+#[test]
+fn credentials_that_are_half_set_never_fall_through_to_the_role_of_the_instance() {
+    // One mock on loopback stands for every address that the command could ask, in every run.
+    let mock = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", mock.local_addr().unwrap());
+    let (sender, requests) = mpsc::channel();
+    thread::spawn(move || {
+        for connection in mock.incoming().flatten() {
+            let head: Vec<_> =
+                BufReader::new(&connection).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+            let _ = sender.send(head.join("\n"));
+            let _ =
+                (&connection).write_all(b"HTTP/1.1 404 Not Found\r\ncontent-length: 0\r\nconnection: close\r\n\r\n");
+        }
+    });
+    let mut site = Site::new();
+    site.variables.insert("GLOVEBOX_STORE", "s3://media".to_owned());
+    for name in ["AWS_METADATA_ENDPOINT", "AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_STS"] {
+        site.variables.insert(name, url.clone());
+    }
+    let submit =
+        |variables: &[(&str, &str)]| Run::of(site.command("submit a.png -o out/").envs(variables.iter().copied()));
+
+    // With nothing set the instance is asked, so the mock would see a fall-through.
+    submit(&[]).exits(6);
+    assert!(requests.try_iter().last().unwrap().contains("/latest/api/token"));
+
+    site.scratch.write("token", "a token");
+    site.scratch.write("config", "[default]\nweb_identity_token_file = token\n");
+    for (variable, value, advice) in [
+        ("AWS_CONTAINER_CREDENTIALS_FULL_URI", url.as_str(), "without AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE"),
+        ("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE", "token", "without AWS_CONTAINER_CREDENTIALS_FULL_URI"),
+        ("AWS_WEB_IDENTITY_TOKEN_FILE", "token", "without AWS_ROLE_ARN"),
+        ("AWS_ROLE_ARN", "arn:aws:iam::123456789012:role/test", "without AWS_WEB_IDENTITY_TOKEN_FILE"),
+        ("AWS_ACCESS_KEY_ID", ACCESS_KEY, "without AWS_SECRET_ACCESS_KEY"),
+        ("AWS_CONFIG_FILE", "config", "has no access key"),
+    ] {
+        for disabled in ["true", "false"] {
+            let run = submit(&[(variable, value), ("AWS_EC2_METADATA_DISABLED", disabled)]);
+            assert_eq!(requests.try_iter().next(), None, "{variable}");
+            assert!(run.code == Some(2) && run.stderr.contains(advice), "{run:?}");
+        }
+    }
+
+    let container = format!("{url}/container");
+    submit(&[("AWS_CONTAINER_CREDENTIALS_FULL_URI", &container), ("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE", "token")])
+        .exits(6);
+    let asked: Vec<_> = requests.try_iter().collect();
+    assert!(!asked.is_empty() && asked.iter().all(|head| head.starts_with("GET /container ")), "{asked:?}");
+}
+
+#[test]
+fn text_from_keys_and_messages_reaches_no_terminal_raw() {
+    let site = Site::new();
+    site.scratch.write("store/in/a\u{202e}gnp.png", png(4, 4));
+    site.scratch.write("store/in/b\u{9b}2J.png", png(4, 4));
+    let consumer = site.consume("");
+    let hostile = "\u{9b}2J\u{202e}\u{1b}[0m";
+    site.publish("glovebox.jobs", json!({ "version": 2, "id": "later", "input": hostile }).to_string());
+    site.publish("glovebox.jobs", json!({ "version": 1, "id": "bad", hostile: 1 }).to_string());
+    let parked = json!({
+        "version": 1, "id": hostile, "status": "parked", "attempts": 1,
+        "job": null, "error": { "kind": "io", "message": hostile },
+    });
+    site.publish("glovebox.parked.foreign", parked.to_string());
+    site.until_empty();
+
+    let commands = ["submit in -o out/ --wait --json", "submit in -o new/ --json", "parked --json", "parked"];
+    let runs = commands.map(|command| site.run(command));
+    let mut inputs: Vec<_> =
+        runs[0].json_lines().iter().map(|line| line["input"].as_str().unwrap().to_owned()).collect();
+    inputs.sort();
+    assert_eq!(inputs, ["in/a\u{202e}gnp.png", "in/b\u{9b}2J.png"]);
+    assert!(runs[2].json_lines().iter().any(|result| result["job"]["input"] == hostile));
+    let shown = runs.iter().map(|run| format!("{}{}", run.text(), run.stderr));
+    for text in shown.chain([consumer.process.log()]) {
+        assert!(text.contains("202e") && !text.contains(['\u{9b}', '\u{202e}', '\u{1b}']), "{text:?}");
+    }
 }
 
 #[test]

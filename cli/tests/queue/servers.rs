@@ -13,6 +13,8 @@ use crate::support::{GLOVEBOX, Scratch};
 use crate::until;
 
 pub const ACCESS_KEY: &str = "test-key";
+/// An access key, with the same secret, that may do nothing.
+pub const POWERLESS_KEY: &str = "test-key-without-rights";
 pub const SECRET_KEY: &str = "test-secret-of-the-store";
 
 /// A free port below the range of outgoing connections, so that it is still free after a restart.
@@ -20,6 +22,20 @@ pub fn free_port() -> u16 {
     static TAKEN: AtomicU32 = AtomicU32::new(0);
     let next = || 20_000 + ((process::id() * 211 + TAKEN.fetch_add(1, Ordering::Relaxed)) % 12_000) as u16;
     std::iter::repeat_with(next).find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap()
+}
+
+fn seccomp_filters(process: u32) -> Option<u32> {
+    let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    status.lines().find_map(|line| line.strip_prefix("Seccomp_filters:"))?.trim().parse().ok()
+}
+
+fn children(process: u32) -> Vec<u32> {
+    let mut children = Vec::new();
+    for thread in fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten() {
+        let ids = fs::read_to_string(thread.path().join("children")).unwrap_or_default();
+        children.extend(ids.split_whitespace().map(|id| id.parse::<u32>().unwrap()));
+    }
+    children
 }
 
 /// A child that writes to a log, and is killed when dropped.
@@ -50,6 +66,20 @@ impl Process {
 
     pub fn signal(&self, signal: Signal) {
         kill(Pid::from_raw(self.id() as i32), signal).unwrap();
+    }
+
+    /// Kills the workers of a consumer, as the kernel does when memory runs out. They are those of
+    /// its descendants that have a seccomp filter of their own.
+    pub fn kill_workers(&self) {
+        let inherited = seccomp_filters(self.id());
+        let mut descendants = children(self.id());
+        while let Some(process) = descendants.pop() {
+            descendants.extend(children(process));
+            if seccomp_filters(process) > inherited {
+                // It may have ended by itself since.
+                let _ = kill(Pid::from_raw(process as i32), Signal::SIGKILL);
+            }
+        }
     }
 
     pub fn wait(&mut self) -> ExitStatus {
@@ -89,8 +119,14 @@ pub struct Server {
 impl Server {
     /// nats-server with JetStream, and these further lines of configuration.
     pub fn nats(config: &str) -> Self {
+        Self::nats_with("", config)
+    }
+
+    /// As [`Self::nats`], with further settings of JetStream too.
+    pub fn nats_with(jetstream: &str, config: &str) -> Self {
         let (folder, port) = (Scratch::new(), free_port());
-        folder.write("nats.conf", format!("listen: 127.0.0.1:{port}\njetstream {{ store_dir: data }}\n{config}"));
+        let jetstream = format!("jetstream {{ store_dir: data\n{jetstream} }}");
+        folder.write("nats.conf", format!("listen: 127.0.0.1:{port}\n{jetstream}\n{config}"));
         // Debian puts it where an ordinary user's PATH does not reach.
         let mut command = Command::new(installed("/usr/sbin/nats-server", "nats-server"));
         command.args(["--config", "nats.conf"]);
@@ -102,7 +138,9 @@ impl Server {
         let folder = Scratch::new();
         let credentials = serde_json::json!([{ "accessKey": ACCESS_KEY, "secretKey": SECRET_KEY }]);
         let identity = serde_json::json!({ "name": "test", "credentials": credentials, "actions": ["Admin"] });
-        folder.write("s3.json", serde_json::json!({ "identities": [identity] }).to_string());
+        let credentials = serde_json::json!([{ "accessKey": POWERLESS_KEY, "secretKey": SECRET_KEY }]);
+        let powerless = serde_json::json!({ "name": "other", "credentials": credentials, "actions": ["Read:other"] });
+        folder.write("s3.json", serde_json::json!({ "identities": [identity, powerless] }).to_string());
         let weed = Path::new(GLOVEBOX).ancestors().nth(2).unwrap().join("tools/seaweedfs/bin/weed");
         let mut command = Command::new(installed(weed, "weed"));
         command.args(["server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false"]);

@@ -1,14 +1,14 @@
 //! A queue and a store, with the commands set to use them and clients of the tests' own beside them.
 
 use std::collections::BTreeMap;
-use std::fs;
+use std::fs::{self, File};
 use std::process::Command;
 
 use async_nats::jetstream::{self, stream::LastRawMessageErrorKind};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use object_store::aws::{AmazonS3, AmazonS3Builder};
 use object_store::{ObjectStore, ObjectStoreExt};
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
 use crate::servers::{ACCESS_KEY, Process, SECRET_KEY, Server, free_port};
@@ -29,7 +29,11 @@ impl Site {
     }
 
     pub fn with_nats(config: &str) -> Self {
-        let (nats, scratch) = (Server::nats(config), Scratch::new());
+        Self::with_server(Server::nats(config))
+    }
+
+    pub fn with_server(nats: Server) -> Self {
+        let scratch = Scratch::new();
         fs::create_dir(scratch.path("store")).unwrap();
         let variables = BTreeMap::from([
             ("NATS_URL", format!("nats://127.0.0.1:{}", nats.port)),
@@ -68,6 +72,13 @@ impl Site {
         Run::of(&mut self.command(arguments))
     }
 
+    /// Starts a `submit`, whose stdout goes to the scratch file `results`.
+    pub fn start_submit(&self, arguments: &str) -> Process {
+        let lines = File::create(self.scratch.path("results")).unwrap();
+        let mut command = self.command(&format!("submit {arguments}"));
+        Process::start(command.stdout(lines), self.scratch.path("submit.log"))
+    }
+
     /// Starts a consumer and waits until it takes jobs.
     pub fn consume(&self, flags: &str) -> Consumer {
         let port = free_port();
@@ -83,9 +94,51 @@ impl Site {
     }
 
     /// Publishes as a program in any language would.
-    pub fn publish(&self, subject: &'static str, payload: impl Into<Vec<u8>>) {
-        let payload = payload.into().into();
-        self.with_jetstream(async |jetstream| jetstream.publish(subject, payload).await.unwrap().await.unwrap());
+    pub fn publish(&self, subject: &str, payload: impl Into<Vec<u8>>) {
+        assert_eq!(self.publish_until_refused([(subject.to_owned(), payload.into())]), 1);
+    }
+
+    /// Publishes payloads to their subjects, and returns how many the server stored.
+    pub fn publish_until_refused(&self, messages: impl IntoIterator<Item = (String, Vec<u8>)>) -> u64 {
+        self.with_jetstream(async |jetstream| {
+            let mut stored = 0;
+            for (subject, payload) in messages {
+                if jetstream.publish(subject, payload.into()).await.unwrap().await.is_err() {
+                    break;
+                }
+                stored += 1;
+            }
+            stored
+        })
+    }
+
+    pub fn publish_job(&self, id: &str, input: &str, output: &str) {
+        self.publish("glovebox.jobs", json!({ "version": 1, "id": id, "input": input, "output": output }).to_string());
+    }
+
+    /// Calls JetStream's API, as in `STREAM.INFO.NAME`, which must succeed.
+    pub fn api(&self, call: &str, request: Value) -> Value {
+        let response: Value =
+            self.with_jetstream(async |jetstream| jetstream.request(call.to_owned(), &request).await.unwrap());
+        assert_eq!(response["error"], Value::Null);
+        response
+    }
+
+    /// The configuration and state of the stream `GLOVEBOX_PART`.
+    pub fn stream(&self, part: &str) -> Value {
+        self.api(&format!("STREAM.INFO.GLOVEBOX_{part}"), Value::Null)
+    }
+
+    /// Makes the stream `OTHER`, as another program on the server might, and fills the store with it.
+    pub fn fill_jetstream(&self) {
+        self.api("STREAM.CREATE.OTHER", json!({ "name": "OTHER", "subjects": ["other"] }));
+        for length in [10_000, 10] {
+            self.publish_until_refused(std::iter::repeat(("other".to_owned(), vec![0; length])));
+        }
+    }
+
+    pub fn free_jetstream(&self) {
+        self.api("STREAM.DELETE.OTHER", json!({}));
     }
 
     /// The last result on the subject `glovebox.results.ID`, if any.
@@ -130,7 +183,7 @@ impl Site {
     }
 
     /// A server that was killed may keep jobs in the stream that it knows to be acknowledged.
-    pub fn until_none_is_owed(&self) {
+    pub fn until_all_are_acknowledged(&self) {
         let settled = |workers: jetstream::consumer::Info| workers.num_pending == 0 && workers.num_ack_pending == 0;
         until("no job waits or is in hand", || settled(self.workers()).then_some(()));
     }
@@ -151,6 +204,24 @@ impl Consumer {
     pub fn get(&self, path: &str) -> String {
         let url = format!("http://127.0.0.1:{}{path}", self.port);
         String::from_utf8(crate::support::tool("curl", ["--silent", "--include", "--noproxy", "*", &url])).unwrap()
+    }
+
+    /// The value of `glovebox_NAME`, where a name may have labels; 0 if it has none yet.
+    pub fn metric(&self, name: &str) -> u64 {
+        let start = format!("glovebox_{name} ");
+        self.get("/metrics")
+            .lines()
+            .find_map(|line| line.strip_prefix(&start))
+            .map_or(0, |value| value.parse().unwrap())
+    }
+
+    /// How many deliveries have ended in this way.
+    pub fn deliveries(&self, ending: &str) -> u64 {
+        self.metric(&format!("queue_deliveries_total{{ending=\"{ending}\"}}"))
+    }
+
+    pub fn until_ready(&self) {
+        until("the consumer is ready", || self.get("/readyz").starts_with("HTTP/1.1 200").then_some(()));
     }
 
     /// How many lines of the log have this message.

@@ -3,7 +3,8 @@
 use std::fs;
 
 use crate::site::Site;
-use crate::support::samples::png;
+use crate::support::RgbaImage;
+use crate::support::samples::{pdf, png};
 
 fn with_pictures(names: &[&str]) -> Site {
     let site = Site::new();
@@ -44,6 +45,22 @@ fn submitting_again_queues_only_what_has_changed_or_is_missing() {
     // The outputs are those of the other width now.
     assert_eq!(queued(""), "a.png b.png c.png");
     assert_eq!(queued("--force"), "a.png b.png c.png d.png");
+}
+
+#[test]
+fn outputs_get_the_names_and_formats_that_convert_gives_them() {
+    let site = with_pictures(&["in/IMG_1.HEIC", "in/IMG_1.JPG", "in/upload", "in/kept.webp"]);
+    site.scratch.write("store/in/report.pdf", pdf(1));
+    let clear = RgbaImage::from_pixel(4, 4, [1, 2, 3, 4].into());
+    clear.save_with_format(site.scratch.path("store/in/clear.tiff"), image::ImageFormat::Png).unwrap();
+    site.scratch.run(&["convert", "store/in", "-o", "local/"]).ok();
+    let _consumer = site.consume("");
+    site.run("submit in -o out/ --wait").ok();
+    let files = site.scratch.files();
+    let below = |folder| files.iter().filter_map(|name| name.strip_prefix(folder)).collect::<Vec<_>>();
+    assert_eq!(below("store/out/"), below("local/"));
+    assert!(below("local/").len() == 6 && below("local/").contains(&"clear.png"), "{files:?}");
+    assert!(site.run("submit in -o out/").ok().stderr.contains("0 queued, 6 skipped"));
 }
 
 #[test]

@@ -3,30 +3,34 @@
 //! A job is acknowledged last, after its outputs and its result are stored. So whenever this
 //! process dies, the job comes again, and doing it again writes the same keys.
 
+use std::convert::Infallible;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use async_nats::jetstream::consumer::PullConsumer;
 use async_nats::jetstream::{AckKind, Message};
 use futures_util::StreamExt;
 use glovebox::Error;
-use prometheus_client::metrics::counter::Counter;
-use prometheus_client::metrics::family::Family;
-use prometheus_client::metrics::gauge::Gauge;
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 use tracing::{error, info, warn};
 
-use super::format::{Letter, Outcome, Status, Unreadable};
-use super::work::{self, Setback};
+use super::attempt::{self, AttemptError};
+use super::format::{JobMessage, JobResult, ParseError, Status};
+use super::health::Health;
+use super::streams::{PublishError, StoredResult};
 use super::{Queue, Store};
 use crate::Monitor;
 
 /// How long a request for a job waits. Draining waits it out, so that no job is sent to nobody.
 const PULL_TIME: Duration = Duration::from_secs(1);
-/// A worker's rest after a fault, which keeps an outage from using up every queued job's attempts.
-const REST: Duration = Duration::from_secs(1);
+/// A worker's pause after a fault, which keeps an outage from using up every queued job's attempts.
+const PAUSE_AFTER_FAULT: Duration = Duration::from_secs(1);
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(300);
+/// Any consumer may shorten the lease of the whole queue at any time, but not below this.
+const SHORTEST_LEASE: Duration = Duration::from_secs(1);
+const RENEWAL_INTERVAL: Duration = Duration::from_millis(400);
+const BACKLOG_INTERVAL: Duration = Duration::from_secs(5);
 
 /// What `glovebox consume` runs.
 pub struct Consumer {
@@ -44,48 +48,76 @@ pub struct Consumer {
     pub max_attempts: u32,
 }
 
-#[derive(Default)]
-struct Metrics {
-    deliveries: Family<[(&'static str, &'static str); 1], Counter>,
-    backlog: Gauge,
-}
-
 struct Running {
     consumer: Consumer,
     source: PullConsumer,
-    metrics: Metrics,
+    health: Health,
+}
+
+/// A job in hand.
+struct Delivery {
+    raw: Message,
+    message: JobMessage,
+    /// How often the job has been delivered, this time included.
+    attempts: u32,
+    received: Instant,
+}
+
+/// How a delivery ended.
+enum Ending {
+    /// Its result is stored.
+    Published(JobResult),
+    /// Another delivery has given the job its result.
+    Repeated,
+    /// The job is to come again after a pause.
+    Retried(Error),
+    /// This process is stopping, and the job is to go to another at once.
+    Returned,
 }
 
 impl Consumer {
-    /// Works until a signal stops it, then finishes the jobs in hand.
+    /// Works until a signal stops it. Then it finishes the jobs in hand, or returns them when the grace time is over.
     pub async fn run(self) -> Result<(), Error> {
         let source = self.queue.set_up(self.ack_wait).await?;
-        let metrics = Metrics::default();
-        self.monitor.register("queue_deliveries", "Deliveries of jobs, by how they ended", metrics.deliveries.clone());
-        self.monitor.register("queue_backlog", "Jobs that no consumer has taken yet", metrics.backlog.clone());
+        let health = Health::new(&self.monitor);
         info!(workers = self.workers, "consuming");
-        let running = Arc::new(Running { consumer: self, source, metrics });
-        let workers: JoinSet<()> = (0..running.consumer.workers).map(|_| Arc::clone(&running).work()).collect();
-        workers.join_all().await;
-        info!("drained");
+        let running = Arc::new(Running { consumer: self, source, health });
+        let mut workers = JoinSet::new();
+        for _ in 0..running.consumer.workers {
+            workers.spawn(Arc::clone(&running).work());
+        }
+        tokio::select! {
+            _ = workers.join_all() => info!("drained"),
+            never = running.watch_backlog() => match never {},
+        }
         Ok(())
     }
 }
 
 impl Running {
+    /// Keeps the metric true while no job arrives, as when the server's `max_ack_pending` is reached.
+    async fn watch_backlog(&self) -> Infallible {
+        loop {
+            if let Ok(progress) = self.consumer.queue.progress().await {
+                self.health.set_backlog(progress.num_pending);
+            }
+            sleep(BACKLOG_INTERVAL).await;
+        }
+    }
+
     async fn work(self: Arc<Self>) {
         let Consumer { monitor, queue, ack_wait, .. } = &self.consumer;
         while !monitor.stopping().is_cancelled() {
             let pulled = self.pull().await;
-            monitor.set_trouble(pulled.as_ref().err().map(ToString::to_string));
+            self.health.set_pull_error(pulled.as_ref().err());
             match pulled {
-                Ok(Some(message)) => self.handle(&message).await,
-                Ok(None) => drop(self.metrics.backlog.set(0)),
+                Ok(Some(message)) => self.handle(Delivery::new(message)).await,
+                Ok(None) => {}
                 Err(error) => {
                     warn!(%error, "no jobs to be had");
                     let recover = async {
-                        sleep(REST).await;
-                        // The server may have come back without its streams. If not, the next pull tells.
+                        sleep(PAUSE_AFTER_FAULT).await;
+                        // The server may have come back without its streams. If this fails, so does the next pull.
                         let _ = queue.set_up(*ack_wait).await;
                     };
                     monitor.stopping().run_until_cancelled(recover).await;
@@ -95,101 +127,190 @@ impl Running {
     }
 
     async fn pull(&self) -> Result<Option<Message>, Error> {
-        let failed = |cause: &dyn std::fmt::Display| Error::io("ask NATS for a job", cause);
+        const ACTION: &str = "ask NATS for a job";
         if !self.consumer.queue.is_connected() {
-            return Err(failed(&"not connected"));
+            return Err(Error::io(ACTION, "not connected"));
         }
-        let request = self.source.batch().max_messages(1).expires(PULL_TIME).messages();
-        request.await.map_err(|cause| failed(&cause))?.next().await.transpose().map_err(|cause| failed(&cause))
+        let request = self.source.batch().max_messages(1).expires(PULL_TIME);
+        let mut batch = request.messages().await.map_err(|cause| Error::io(ACTION, cause))?;
+        batch.next().await.transpose().map_err(|cause| Error::io(ACTION, cause))
     }
 
-    async fn handle(&self, message: &Message) {
-        let letter = Letter::open(&message.payload);
-        let attempts = message.info().map_or(1, |info| info.delivered.try_into().unwrap_or(u32::MAX));
-        let settled = tokio::select! {
-            settled = self.settle(message, &letter, attempts) => settled,
-            never = self.keep_lease(message) => never,
+    async fn handle(&self, delivery: Delivery) {
+        let monitor = &self.consumer.monitor;
+        let ending = tokio::select! {
+            // First, so that a job which the shutdown cancels is never taken for one that ran out of attempts.
+            biased;
+            () = monitor.cancelling().cancelled() => Ending::Returned,
+            never = delivery.renew_lease() => match never {},
+            ending = self.process(&delivery) => ending.unwrap_or_else(Ending::Retried),
         };
-        let (ending, reply) = match &settled {
-            Ok(ending) => (*ending, AckKind::Ack),
-            Err(error) => {
-                let delay = Duration::from_secs(1 << attempts.saturating_sub(1).min(16)).min(LONGEST_BACK_OFF);
-                warn!(id = letter.id, attempts, %error, retry_in_s = delay.as_secs(), "job put back");
-                ("retried", AckKind::Nak(Some(delay)))
-            }
+        delivery.log(&ending);
+        self.health.count_delivery(ending.label());
+        let reply = match ending {
+            Ending::Published(_) | Ending::Repeated => AckKind::Ack,
+            Ending::Retried(_) => AckKind::Nak(Some(delivery.back_off())),
+            Ending::Returned => AckKind::Nak(None),
         };
-        self.metrics.deliveries.get_or_create(&[("ending", ending)]).inc();
-        if let Err(error) = message.double_ack_with(reply).await {
-            warn!(id = letter.id, %error, "the reply was lost, so the job will come again");
+        if let Err(error) = delivery.raw.double_ack_with(reply).await {
+            warn!(id = delivery.message.id, %error, "the reply was lost, so the job will come again");
         }
-        if settled.is_err() {
-            self.consumer.monitor.stopping().run_until_cancelled(sleep(REST)).await;
-        }
-    }
-
-    /// Tells the server that the job is in hand, for as long as it is polled.
-    async fn keep_lease<T>(&self, message: &Message) -> T {
-        // Another consumer may shorten the lease at any time, though not below a second.
-        loop {
-            sleep(Duration::from_millis(400)).await;
-            // If this is lost, the job is done twice at worst.
-            let _ = message.ack_with(AckKind::Progress).await;
+        if matches!(ending, Ending::Retried(_)) {
+            monitor.stopping().run_until_cancelled(sleep(PAUSE_AFTER_FAULT)).await;
         }
     }
 
-    /// Publishes the job's result and says how it ended, or fails so that it is tried again.
-    async fn settle(&self, message: &Message, letter: &Letter, attempts: u32) -> Result<&'static str, Error> {
-        let queue = &self.consumer.queue;
-        let delivery = message.info().map_err(|cause| Error::io("read a delivery", cause))?;
-        self.metrics.backlog.set(delivery.pending.try_into().unwrap_or(i64::MAX));
-        let earlier = queue.outcome(&letter.id).await?;
-        if let Some((outcome, stored)) = &earlier {
-            if outcome.job == letter.json && stored.time >= delivery.published {
-                info!(id = letter.id, attempts, "job already has its result");
-                return Ok("repeated");
+    /// Gives the job its result, or fails so that it is tried again.
+    async fn process(&self, delivery: &Delivery) -> Result<Ending, Error> {
+        let Consumer { queue, store, monitor, max_attempts, .. } = &self.consumer;
+        let Delivery { message, attempts, .. } = delivery;
+        if let Ok(info) = delivery.raw.info() {
+            self.health.set_backlog(info.pending);
+        }
+        if let Some(earlier) = queue.result(&message.id).await? {
+            if delivery.is_answered_by(&earlier) {
+                return Ok(Ending::Repeated);
             }
-            if outcome.status == Status::Parked {
-                queue.unpark(&letter.id).await?;
+            if earlier.result.status == Status::Parked {
+                queue.unpark(&message.id).await?;
             }
         }
 
-        let outcome = self.attempt(letter, attempts).await?;
-        let (id, input) = (&letter.id, glovebox::escape(outcome.input()));
-        let (status, fault) = (outcome.status, outcome.error.clone());
-        queue.publish_outcome(outcome).await?;
-        let (kind, error) = fault.map(|fault| (fault.kind.name(), fault.message)).unzip();
-        Ok(match status {
-            Status::Done => {
-                info!(id, input, attempts, "job done");
-                "done"
+        let attempt = match &message.job {
+            Err(ParseError::Invalid(error)) => Err(AttemptError::Permanent(error.clone())),
+            Err(ParseError::TooNew(error)) => {
+                return self.publish(delivery, JobResult::parked(message, *attempts, error)).await;
             }
-            Status::Failed => {
-                warn!(id, input, attempts, kind, error, "job failed");
-                "failed"
-            }
-            Status::Parked => {
-                error!(id, input, attempts, kind, error, "job parked");
-                "parked"
-            }
-        })
-    }
-
-    async fn attempt(&self, letter: &Letter, attempts: u32) -> Result<Outcome, Error> {
-        let Consumer { store, monitor, max_attempts, .. } = &self.consumer;
-        let unfinished = |status, error: &Error| Ok(Outcome::new(letter, attempts, Err((status, error))));
-        match &letter.job {
-            Err(Unreadable::Invalid(error)) => unfinished(Status::Failed, error),
-            Err(Unreadable::TooNew(error)) => unfinished(Status::Parked, error),
             // A job that takes its consumers down must not go round for ever.
-            Ok(_) if attempts > *max_attempts => {
-                unfinished(Status::Parked, &Error::io("finish the job", "its consumers stopped answering"))
+            Ok(_) if attempts > max_attempts => {
+                let why = "its consumers stopped, or could not store a result";
+                Err(AttemptError::Transient(Error::io("finish the job", why)))
             }
-            Ok(job) => match work::attempt(job, store, monitor).await {
-                Ok(made) => Ok(Outcome::new(letter, attempts, Ok(made))),
-                Err(Setback::Final(error)) => unfinished(Status::Failed, &error),
-                Err(Setback::Passing(error)) if attempts == *max_attempts => unfinished(Status::Parked, &error),
-                Err(Setback::Passing(error)) => Err(error),
+            Ok(job) => match attempt::convert(job, store, monitor).await {
+                // By now the keys may hold the outputs of a newer input.
+                Ok(_) if self.is_superseded(delivery, Status::Done).await? => return Ok(Ending::Repeated),
+                Ok(outputs) => outputs.store(store).await,
+                Err(error) => Err(error),
             },
+        };
+        let result = match attempt {
+            Ok(conversion) => JobResult::done(message, *attempts, conversion),
+            Err(AttemptError::Permanent(error)) => JobResult::failed(message, *attempts, &error),
+            Err(AttemptError::Transient(error)) if attempts < max_attempts => return Err(error),
+            Err(AttemptError::Transient(error)) => JobResult::parked(message, *attempts, &error),
+        };
+        self.publish(delivery, result).await
+    }
+
+    /// Publishes a result. While JetStream is full this waits and keeps the job, because giving it
+    /// back would repeat the work and use up its attempts. So each worker stops after one job.
+    async fn publish(&self, delivery: &Delivery, result: JobResult) -> Result<Ending, Error> {
+        let mut waiting = None;
+        loop {
+            if self.is_superseded(delivery, result.status).await? {
+                return Ok(Ending::Repeated);
+            }
+            match self.consumer.queue.publish_result(&result).await {
+                Ok(()) => break,
+                Err(PublishError::Other(error)) => return Err(error),
+                Err(PublishError::Full(error)) => {
+                    if waiting.is_none() {
+                        waiting = Some(self.health.result_waits(&error));
+                        error!(id = result.id, %error, "result waits for room");
+                    }
+                    sleep(PAUSE_AFTER_FAULT).await;
+                }
+            }
+        }
+        if waiting.is_some() {
+            info!(id = result.id, "there is room again");
+        }
+        if result.status == Status::Done && delivery.may_have_lost_lease() {
+            self.consumer.queue.unpark(&result.id).await?;
+        }
+        Ok(Ending::Published(result))
+    }
+
+    /// Whether another consumer has given the job a result meanwhile, which happens when this one was
+    /// paused or cut off for longer than the lease. Only `done` here replaces `parked` there.
+    async fn is_superseded(&self, delivery: &Delivery, own_status: Status) -> Result<bool, Error> {
+        if !delivery.may_have_lost_lease() {
+            return Ok(false);
+        }
+        let Some(other) = self.consumer.queue.result(&delivery.message.id).await? else { return Ok(false) };
+        let is_better = own_status == Status::Done && other.result.status == Status::Parked;
+        Ok(delivery.is_answered_by(&other) && !is_better)
+    }
+}
+
+impl Delivery {
+    fn new(raw: Message) -> Self {
+        let message = JobMessage::parse(&raw.payload);
+        let delivered = raw.info().map_or(1, |info| info.delivered);
+        Self { raw, message, attempts: delivered.try_into().unwrap_or(u32::MAX), received: Instant::now() }
+    }
+
+    fn may_have_lost_lease(&self) -> bool {
+        self.received.elapsed() >= SHORTEST_LEASE
+    }
+
+    /// Whether `stored` is a result of this very job, from after the job was queued.
+    fn is_answered_by(&self, stored: &StoredResult) -> bool {
+        let is_newer = self.raw.info().is_ok_and(|info| stored.message.time >= info.published);
+        is_newer && stored.result.job == self.message.json
+    }
+
+    /// Tells the server that the job is in hand, for as long as this is polled.
+    async fn renew_lease(&self) -> Infallible {
+        loop {
+            sleep(RENEWAL_INTERVAL).await;
+            // If this is lost, the job is done twice at worst.
+            let _ = self.raw.ack_with(AckKind::Progress).await;
+        }
+    }
+
+    /// The pause before the next attempt: 1, 2, 4 … seconds.
+    fn back_off(&self) -> Duration {
+        let seconds = 2_u64.saturating_pow(self.attempts.saturating_sub(1));
+        Duration::from_secs(seconds).min(LONGEST_BACK_OFF)
+    }
+
+    fn log(&self, ending: &Ending) {
+        let id = &self.message.id;
+        let attempts = self.attempts;
+        match ending {
+            Ending::Published(result) => {
+                let input = glovebox::escape(result.input());
+                let kind = result.error.as_ref().map(|error| error.kind.name());
+                let error = result.error.as_ref().map(|error| &error.message);
+                match result.status {
+                    Status::Done => info!(id, input, attempts, "job done"),
+                    Status::Failed => warn!(id, input, attempts, kind, error, "job failed"),
+                    Status::Parked => error!(id, input, attempts, kind, error, "job parked"),
+                }
+            }
+            Ending::Repeated => info!(id, attempts, "job already has its result"),
+            Ending::Retried(error) => {
+                let kind = error.kind().name();
+                warn!(id, attempts, kind, %error, retry_in_s = self.back_off().as_secs(), "job put back");
+            }
+            Ending::Returned => warn!(id, attempts, "job returned at shutdown"),
+        }
+    }
+}
+
+impl Ending {
+    /// Its name in the metrics.
+    fn label(&self) -> &'static str {
+        match self {
+            Self::Published(result) => match result.status {
+                Status::Done => "done",
+                Status::Failed => "failed",
+                Status::Parked => "parked",
+            },
+            Self::Repeated => "repeated",
+            Self::Retried(_) => "retried",
+            Self::Returned => "returned",
         }
     }
 }

@@ -1,6 +1,8 @@
 //! A job and its result as JSON. Other programs write and read these, and streams keep them across
 //! upgrades: a result may gain fields, and any other change needs a new version.
 
+use std::fmt::Display;
+
 use glovebox::{Error, ErrorKind, Options};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -15,7 +17,7 @@ const MAX_JOB_BYTES: usize = 64 << 10;
 /// One input to convert.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Job {
+pub(super) struct QueuedJob {
     version: u64,
     pub id: String,
     pub input: String,
@@ -25,7 +27,7 @@ pub(super) struct Job {
     pub options: Options,
 }
 
-impl Job {
+impl QueuedJob {
     /// A job whose id is the same as long as the request and the input's `revision` are.
     pub fn new(input: String, revision: &str, output: String, options: Options) -> Self {
         let pairs: Vec<_> = options.pairs().collect();
@@ -44,49 +46,52 @@ pub(super) fn is_id(text: &str) -> bool {
 }
 
 /// A message from the job stream. Whatever it holds, it has an id and gets a result.
-pub(super) struct Letter {
+pub(super) struct JobMessage {
     pub id: String,
     /// The job as its result repeats it: null if it is not one.
     pub json: Value,
-    pub job: Result<Job, Unreadable>,
+    pub job: Result<QueuedJob, ParseError>,
 }
 
-pub(super) enum Unreadable {
+/// Why a message is not a job that this release can run.
+pub(super) enum ParseError {
     Invalid(Error),
     /// A later release may read it.
     TooNew(Error),
 }
 
-impl Letter {
-    pub fn open(payload: &[u8]) -> Self {
-        let invalid = |id, why: &dyn std::fmt::Display| {
-            let error = usage(format_args!("not a valid job: {why}"));
-            Self { id, json: Value::Null, job: Err(Unreadable::Invalid(error)) }
-        };
+impl JobMessage {
+    pub fn parse(payload: &[u8]) -> Self {
+        let default_id = digest(payload);
         let mut fields = match serde_json::from_slice(payload) {
             Ok(Value::Object(fields)) => fields,
-            Ok(_) => return invalid(digest(payload), &"it is not a JSON object"),
-            Err(why) => return invalid(digest(payload), &why),
+            Ok(_) => return Self::invalid(default_id, "it is not a JSON object"),
+            Err(why) => return Self::invalid(default_id, why),
         };
-        let id = match fields.entry("id").or_insert_with(|| digest(payload).into()).as_str() {
-            Some(id) if is_id(id) => id.to_owned(),
-            _ => return invalid(digest(payload), &"`id` takes 1 to 128 letters, digits, `-` and `_`"),
+        let id = match fields.entry("id").or_insert(default_id.as_str().into()) {
+            Value::String(id) if is_id(id) => id.clone(),
+            _ => return Self::invalid(default_id, "`id` takes 1 to 128 letters, digits, `-` and `_`"),
         };
         if payload.len() > MAX_JOB_BYTES {
-            return invalid(id, &"it is longer than 64 KiB");
+            return Self::invalid(id, "it is longer than 64 KiB");
         }
         let json = Value::Object(fields);
         match json["version"].as_u64() {
-            Some(VERSION) => match Job::deserialize(&json) {
+            Some(VERSION) => match QueuedJob::deserialize(&json) {
                 Ok(job) => Self { id, json, job: Ok(job) },
-                Err(why) => invalid(id, &why),
+                Err(why) => Self::invalid(id, why),
             },
             Some(version @ 2..) => {
                 let error = usage(format_args!("the job has version {version}; upgrade the consumers and replay it"));
-                Self { id, json, job: Err(Unreadable::TooNew(error)) }
+                Self { id, json, job: Err(ParseError::TooNew(error)) }
             }
-            _ => invalid(id, &format_args!("`version` must be {VERSION}")),
+            _ => Self::invalid(id, format_args!("`version` must be {VERSION}")),
         }
+    }
+
+    fn invalid(id: String, why: impl Display) -> Self {
+        let error = usage(format_args!("not a valid job: {why}"));
+        Self { id, json: Value::Null, job: Err(ParseError::Invalid(error)) }
     }
 }
 
@@ -104,15 +109,21 @@ pub enum Status {
 
 /// Why a job did not succeed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Fault {
-    /// As everywhere else.
+pub struct JobError {
+    /// One of the kinds that the library and the command report.
     pub kind: ErrorKind,
     /// What failed.
     pub message: String,
 }
 
+impl From<&Error> for JobError {
+    fn from(error: &Error) -> Self {
+        Self { kind: error.kind(), message: error.message().to_owned() }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Stored {
+pub(super) struct StoredOutput {
     pub key: String,
     pub bytes: u64,
     /// The rest of the library's description of the output.
@@ -122,9 +133,9 @@ pub(super) struct Stored {
 
 /// What a job made.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Made {
+pub(super) struct Conversion {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub outputs: Vec<Stored>,
+    pub outputs: Vec<StoredOutput>,
     /// How many further outputs were stored but do not fit in the message.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unlisted_outputs: Option<usize>,
@@ -135,9 +146,9 @@ pub(super) struct Made {
 
 /// The result of a job.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Outcome {
+pub struct JobResult {
     version: u64,
-    /// The job's.
+    /// The job's id.
     pub id: String,
     /// How it ended.
     pub status: Status,
@@ -146,20 +157,34 @@ pub struct Outcome {
     pub(super) job: Value,
     /// Present unless it is done.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub error: Option<Fault>,
+    pub error: Option<JobError>,
     #[serde(flatten)]
-    pub(super) made: Made,
+    pub(super) conversion: Conversion,
 }
 
-impl Outcome {
-    pub(super) fn new(letter: &Letter, attempts: u32, ending: Result<Made, (Status, &Error)>) -> Self {
-        let (status, error, made) = match ending {
-            Ok(made) => (Status::Done, None, made),
-            Err((status, error)) => {
-                (status, Some(Fault { kind: error.kind(), message: error.message().to_owned() }), Made::default())
-            }
-        };
-        Self { version: VERSION, id: letter.id.clone(), status, attempts, job: letter.json.clone(), error, made }
+impl JobResult {
+    pub(super) fn done(message: &JobMessage, attempts: u32, conversion: Conversion) -> Self {
+        Self { conversion, ..Self::new(message, attempts, Status::Done) }
+    }
+
+    pub(super) fn failed(message: &JobMessage, attempts: u32, error: &Error) -> Self {
+        Self { error: Some(error.into()), ..Self::new(message, attempts, Status::Failed) }
+    }
+
+    pub(super) fn parked(message: &JobMessage, attempts: u32, error: &Error) -> Self {
+        Self { error: Some(error.into()), ..Self::new(message, attempts, Status::Parked) }
+    }
+
+    fn new(message: &JobMessage, attempts: u32, status: Status) -> Self {
+        Self {
+            version: VERSION,
+            id: message.id.clone(),
+            status,
+            attempts,
+            job: message.json.clone(),
+            error: None,
+            conversion: Conversion::default(),
+        }
     }
 
     /// The key of the job's input; empty if the message was no job.
@@ -169,20 +194,20 @@ impl Outcome {
 
     /// The message of each warning.
     pub fn warnings(&self) -> impl Iterator<Item = &str> {
-        let warnings = self.made.details.get("warnings").and_then(Value::as_array);
+        let warnings = self.conversion.details.get("warnings").and_then(Value::as_array);
         warnings.into_iter().flatten().filter_map(|warning| warning["message"].as_str())
     }
 
     /// As JSON of at most `max_bytes`, if leaving out the last outputs can achieve that.
     pub(super) fn encode(mut self, max_bytes: usize) -> Result<Vec<u8>, Error> {
-        let all = self.made.outputs.len();
+        let all = self.conversion.outputs.len();
         loop {
             let json = serde_json::to_vec(&self).map_err(std::io::Error::from)?;
-            if json.len() <= max_bytes || self.made.outputs.is_empty() {
+            if json.len() <= max_bytes || self.conversion.outputs.is_empty() {
                 return Ok(json);
             }
-            self.made.outputs.truncate(self.made.outputs.len() / 2);
-            self.made.unlisted_outputs = Some(all - self.made.outputs.len());
+            self.conversion.outputs.truncate(self.conversion.outputs.len() / 2);
+            self.conversion.unlisted_outputs = Some(all - self.conversion.outputs.len());
         }
     }
 }

@@ -2,20 +2,25 @@
 //!
 //! All of this runs in the host. Files pass through it unread, on their way to and from workers.
 
-mod aws;
+mod attempt;
 mod consumer;
 mod format;
+mod health;
 mod nats;
+mod plan;
+mod setup;
+mod sizing;
 mod store;
 mod streams;
 mod submit;
-mod work;
 
 pub use consumer::Consumer;
-pub use format::{Fault, Outcome, Status};
+pub use format::{JobError, JobResult, Status};
+pub use plan::Plan;
+pub use setup::Address;
 pub use store::Store;
-pub use streams::{Address, Queue};
-pub use submit::{Step, Submission};
+pub use streams::Queue;
+pub use submit::{Event, Submission};
 
 use std::fmt::Display;
 

@@ -17,7 +17,8 @@ pub(super) async fn connect(urls: &str) -> Result<Client, Error> {
     let servers = servers.map_err(|why| usage(format_args!("--nats: {why}")))?;
     let hosts: Vec<_> = servers.iter().map(|server| format!("{}:{}", server.host(), server.port())).collect();
     let options = ConnectOptions::new().name("glovebox").ping_interval(Duration::from_secs(10));
-    let options = with_certificates(with_credentials(options, &servers).await?)?;
+    let options = with_credentials(options, &servers).await?;
+    let options = with_certificates(options)?;
     let connected = options.connect(servers).await;
     connected.map_err(|cause| Error::io(format_args!("connect to NATS at {}", hosts.join(", ")), cause))
 }
@@ -29,18 +30,28 @@ async fn with_credentials(options: ConnectOptions, servers: &[ServerAddr]) -> Re
     if let Some(path) = variable("NATS_NKEY") {
         let text = fs::read_to_string(&path).map_err(|cause| Error::io(format_args!("read {path}"), cause))?;
         let seed = text.split_whitespace().find(|word| word.starts_with("SU"));
-        return Ok(options.nkey(seed.ok_or_else(|| usage(format_args!("{path} holds no user's seed")))?.to_owned()));
+        let seed = seed.ok_or_else(|| usage(format_args!("{path} holds no user's seed")))?;
+        return Ok(options.nkey(seed.to_owned()));
     }
-    let decoded = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
-    let in_url = servers.iter().find_map(|server| Some((decoded(server.username()?), server.password().map(decoded))));
-    let given = in_url
-        .or_else(|| Some((variable("NATS_USER")?, variable("NATS_PASSWORD"))))
-        .or_else(|| Some((variable("NATS_TOKEN")?, None)));
-    Ok(match given {
+    Ok(match login(servers) {
         Some((user, Some(password))) => options.user_and_password(user, password),
         Some((token, None)) => options.token(token),
         None => options,
     })
+}
+
+/// A user and a password, or a token alone. A URL comes before the variables.
+fn login(servers: &[ServerAddr]) -> Option<(String, Option<String>)> {
+    let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
+    for server in servers {
+        if let Some(user) = server.username() {
+            return Some((decode(user), server.password().map(decode)));
+        }
+    }
+    if let Some(user) = variable("NATS_USER") {
+        return Some((user, variable("NATS_PASSWORD")));
+    }
+    variable("NATS_TOKEN").map(|token| (token, None))
 }
 
 /// Whoever names a certificate means TLS, so a server without it is refused.

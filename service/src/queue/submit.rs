@@ -1,195 +1,201 @@
-//! Turns keys and prefixes into jobs, queues those that are not done, and waits for their results.
+//! Queues the jobs of a plan that are not done, and waits for their results.
+//!
+//! Results are read while jobs are still being sent. The results stream drops its oldest messages
+//! when it is full, so the first results may be gone by the time that the last job is queued.
 
-use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use glovebox::{Error, ErrorKind, Format, Operation, Options};
-use object_store::ObjectMeta;
-use object_store::path::Path as Key;
+use glovebox::Error;
+use tokio::sync::Notify;
+use tokio::time::{sleep, timeout};
 
-use super::format::{Job, Outcome, Status};
-use super::{Queue, Store, usage};
-use crate::naming::{Claims, Naming};
+use super::format::{JobResult, QueuedJob};
+use super::plan::{Input, Plan};
+use super::streams::{PublishError, Queue, RETRY_TIME};
 
-/// Requests in flight, to the store or to NATS.
-const PARALLEL: usize = 64;
+/// Jobs that are being sent at once.
+const PARALLEL_SENDS: usize = 64;
+const PAUSE_WHEN_FULL: Duration = Duration::from_millis(250);
+/// After this long without one of our results, we check whether some were missed.
+const STALL_TIME: Duration = Duration::from_secs(5);
 
-/// An object to convert. Millions are held at once, so its job is made only when it is sent.
-struct Input {
-    key: String,
-    /// Where in `key` the name to mirror starts.
-    name_at: usize,
-    revision: String,
-}
-
-impl Input {
-    fn new(object: ObjectMeta, name_at: usize) -> Self {
-        let revision = object.e_tag.unwrap_or_else(|| format!("{} {}", object.size, object.last_modified.timestamp()));
-        Self { key: object.location.into(), name_at, revision }
-    }
-}
-
-/// What became of one input.
-pub enum Step<'a> {
-    /// It has no job, for this reason.
+/// What happens in a submission. Each name of the plan is first refused, skipped or queued.
+pub enum Event<'a> {
+    /// This name gets no job, for this reason.
     Refused(&'a str, &'a Error),
-    /// It already has this result.
-    Skipped(&'a Outcome),
-    /// It is queued.
+    /// An input already has this result.
+    Skipped(&'a JobResult),
+    /// An input is queued.
     Queued {
         /// Its key.
         input: &'a str,
         /// The id of its job.
         id: &'a str,
     },
+    /// The queue is full, so sending waits for the consumers. This is reported once.
+    QueueFull(&'a Error),
+    /// Every job is sent.
+    AllQueued,
+    /// A job that was sent has its result. This may come before its `Queued`.
+    Finished(&'a JobResult),
 }
 
 /// The work of one `glovebox submit`.
 pub struct Submission {
-    inputs: Vec<Input>,
-    refused: Vec<(String, Error)>,
-    folder: Key,
-    options: Options,
-    /// The size of each object below `folder`.
-    present: HashMap<String, u64>,
-    /// The ids of the jobs that were sent and have no result yet.
-    pending: HashSet<String>,
-    /// The number of the last result before any was sent.
+    /// What to convert.
+    pub plan: Plan,
+    /// Also queue the inputs that have a result.
+    pub force: bool,
+    /// Wait for the results.
+    pub wait: bool,
+}
+
+struct Running<'a> {
+    submission: &'a Submission,
+    queue: &'a Queue,
+    report: RefCell<&'a mut dyn FnMut(Event)>,
+    /// The sequence number of the last result before any job was sent.
     results_before: u64,
+    /// By id, the jobs whose results we wait for.
+    pending: RefCell<HashMap<String, PendingJob<'a>>>,
+    result_arrived: Notify,
+    has_reported_full: Cell<bool>,
+}
+
+struct PendingJob<'a> {
+    input: &'a Input,
+    /// Its place in the job stream, once it is there.
+    sequence: Option<u64>,
 }
 
 impl Submission {
-    /// Lists the inputs, and checks the options and the names of all outputs. Nothing is sent yet.
-    pub async fn plan(store: &Store, arguments: &[String], output: &str, options: Options) -> Result<Self, Error> {
-        if Path::new(output).extension().is_some_and(|end| end.to_string_lossy().parse::<Format>().is_ok())
-            && !output.ends_with('/')
-        {
-            return Err(usage("-o is the prefix under which names are mirrored: end it with a slash"));
+    /// Queues a job for each input that needs one, and with `wait` returns when all have their results.
+    pub async fn run(&self, queue: &Queue, mut report: impl FnMut(Event)) -> Result<(), Error> {
+        let results_before = queue.last_result_sequence().await?;
+        let running = Running {
+            submission: self,
+            queue,
+            report: RefCell::new(&mut report),
+            results_before,
+            pending: RefCell::default(),
+            result_arrived: Notify::new(),
+            has_reported_full: Cell::new(false),
+        };
+        if !self.wait {
+            return running.send_all().await;
         }
-        let folder = prefix(store, output)?;
-        Naming::in_folder(Path::new(""), Path::new("any"), &options).options().check(Operation::Convert)?;
-        let (mut inputs, mut refused) = (Vec::new(), Vec::new());
-        let mut listings = stream::iter(arguments).map(|argument| find(store, argument, &folder)).buffered(PARALLEL);
-        for argument in arguments {
-            match listings.try_next().await? {
-                Some(found) if !found.is_empty() => inputs.extend(found),
-                _ => refused.push((argument.clone(), Error::io("find it", "there is no such key or prefix"))),
-            }
+        let send_and_wait = async {
+            running.send_all().await?;
+            running.wait_for_results().await;
+            Ok(())
+        };
+        tokio::select! {
+            ended = send_and_wait => ended,
+            never = queue.follow_results(results_before, |result| running.receive(&result)) => match never {},
         }
-        drop(listings);
-        let present = store.list(&folder).map_ok(|object| (object.location.into(), object.size)).try_collect().await?;
-        let plan = Self { inputs, refused, folder, options, present, pending: HashSet::new(), results_before: 0 };
-        plan.check_names()?;
-        Ok(plan)
+    }
+}
+
+impl<'a> Running<'a> {
+    fn report(&self, event: Event) {
+        (self.report.borrow_mut())(event);
     }
 
-    /// How many steps [`Self::send`] will report.
-    pub fn steps(&self) -> usize {
-        self.inputs.len() + self.refused.len()
-    }
-
-    /// How many results [`Self::wait`] will report.
-    pub fn pending(&self) -> usize {
-        self.pending.len()
-    }
-
-    fn naming(&self, input: &Input) -> Naming {
-        Naming::in_folder(self.folder.as_ref().as_ref(), input.key[input.name_at..].as_ref(), &self.options)
-    }
-
-    fn check_names(&self) -> Result<(), Error> {
-        let mut claims = Claims::default();
-        self.inputs.iter().try_for_each(|input| claims.add(input.key.as_ref(), &self.naming(input)))?;
-        self.inputs.iter().try_for_each(|input| claims.spare(input.key.as_ref()))
-    }
-
-    /// Queues a job for each input that needs one, or with `force` for all.
-    pub async fn send(&mut self, queue: &Queue, force: bool, mut report: impl FnMut(Step)) -> Result<(), Error> {
-        self.results_before = queue.latest_result().await?;
-        self.refused.iter().for_each(|(argument, error)| report(Step::Refused(argument, error)));
-        let mut pending = HashSet::new();
-        let mut sent = stream::iter(&self.inputs).map(|input| self.send_one(queue, input, force)).buffered(PARALLEL);
-        while let Some((job, earlier)) = sent.try_next().await? {
+    async fn send_all(&self) -> Result<(), Error> {
+        let plan = &self.submission.plan;
+        for (name, error) in &plan.refused {
+            self.report(Event::Refused(name, error));
+        }
+        let mut sends = stream::iter(&plan.inputs).map(|input| self.send_unless_done(input)).buffered(PARALLEL_SENDS);
+        while let Some((job, earlier)) = sends.try_next().await? {
             match earlier {
-                Some(outcome) => report(Step::Skipped(&outcome)),
-                None => {
-                    report(Step::Queued { input: &job.input, id: &job.id });
-                    pending.insert(job.id);
-                }
+                Some(result) => self.report(Event::Skipped(&result)),
+                None => self.report(Event::Queued { input: &job.input, id: &job.id }),
             }
         }
-        drop(sent);
-        self.pending = pending;
+        self.report(Event::AllQueued);
         Ok(())
     }
 
-    /// Returns the result that makes the job needless, if there is one.
-    async fn send_one(&self, queue: &Queue, input: &Input, force: bool) -> Result<(Job, Option<Outcome>), Error> {
-        let output = self.naming(input).base().to_string_lossy().into_owned();
-        let job = Job::new(input.key.clone(), &input.revision, output, self.options.clone());
-        let earlier = if force { None } else { queue.outcome(&job.id).await? };
-        let earlier = earlier.map(|(outcome, _)| outcome).filter(|outcome| self.still_holds(outcome));
-        if earlier.is_none() {
-            queue.publish_job(&job).await?;
+    /// Returns the job, and the earlier result that made it needless if there is one.
+    async fn send_unless_done(&self, input: &'a Input) -> Result<(QueuedJob, Option<JobResult>), Error> {
+        let Submission { plan, force, wait } = self.submission;
+        let job = plan.job(input);
+        if !force
+            && let Some(earlier) = self.queue.result(&job.id).await?
+            && plan.still_holds(&earlier.result)
+        {
+            return Ok((job, Some(earlier.result)));
         }
-        Ok((job, earlier))
+        // Before it is sent, because its result can overtake the server's acknowledgement.
+        if *wait {
+            self.pending.borrow_mut().insert(job.id.clone(), PendingJob { input, sequence: None });
+        }
+        self.send(&job).await?;
+        Ok((job, None))
     }
 
-    fn still_holds(&self, outcome: &Outcome) -> bool {
-        match outcome.status {
-            // A different size shows that a job with other options has written the key since.
-            Status::Done => outcome.made.outputs.iter().all(|made| self.present.get(&made.key) == Some(&made.bytes)),
-            // An input that was missing then is there now.
-            Status::Failed => outcome.error.as_ref().is_some_and(|fault| fault.kind != ErrorKind::Io),
-            Status::Parked => false,
-        }
-    }
-
-    /// Reports the result of each job that was sent, as it comes.
-    pub async fn wait(mut self, queue: &Queue, mut report: impl FnMut(&Outcome)) {
-        if self.pending.is_empty() {
-            return;
-        }
-        let wants_more = |outcome: Outcome| {
-            if self.pending.remove(&outcome.id) {
-                report(&outcome);
+    /// While the queue is full this waits: with `wait` for as long as it takes, else for [`RETRY_TIME`].
+    async fn send(&self, job: &QueuedJob) -> Result<(), Error> {
+        let started = Instant::now();
+        let sequence = loop {
+            match self.queue.publish_job(job).await {
+                Ok(sequence) => break sequence,
+                Err(PublishError::Full(error)) if self.submission.wait || started.elapsed() < RETRY_TIME => {
+                    if !self.has_reported_full.replace(true) {
+                        self.report(Event::QueueFull(&error));
+                    }
+                    sleep(PAUSE_WHEN_FULL).await;
+                }
+                Err(error) => return Err(error.into()),
             }
-            !self.pending.is_empty()
         };
-        queue.follow(self.results_before, wants_more).await;
-    }
-}
-
-/// `/` and `.` stand for the whole store.
-fn prefix(store: &Store, text: &str) -> Result<Key, Error> {
-    match text.strip_suffix('/').unwrap_or(text) {
-        "" | "." => Ok(Key::default()),
-        text => store.key(text),
-    }
-}
-
-/// The objects below the prefix `argument`, or else the one with that key. As with folders, hidden
-/// names and the outputs of an earlier run are left out.
-async fn find(store: &Store, argument: &str, output: &Key) -> Result<Vec<Input>, Error> {
-    let prefix = prefix(store, argument)?;
-    let name_at = if prefix.as_ref().is_empty() { 0 } else { prefix.as_ref().len() + 1 };
-    let holds_outputs = output.prefix_matches(&prefix) && *output != prefix;
-    let (mut objects, mut inputs) = (store.list(&prefix), Vec::new());
-    while let Some(object) = objects.try_next().await? {
-        let name = object.location.as_ref().get(name_at..).unwrap_or_default();
-        let hidden = name.is_empty() || name.split('/').any(|part| part.starts_with('.'));
-        if hidden || holds_outputs && object.location.prefix_matches(output) {
-            continue;
+        if let Some(pending) = self.pending.borrow_mut().get_mut(&job.id) {
+            pending.sequence = Some(sequence);
         }
-        // Consoles mark a folder with an empty object `name/`, which is listed without its slash.
-        if object.size > 0 || store.head(&object.location).await?.is_some() {
-            inputs.push(Input::new(object, name_at));
+        Ok(())
+    }
+
+    fn receive(&self, result: &JobResult) {
+        let is_ours = self.pending.borrow_mut().remove(&result.id).is_some();
+        if is_ours {
+            self.report(Event::Finished(result));
+            self.result_arrived.notify_one();
         }
     }
-    if inputs.is_empty() && name_at > 0 && !argument.ends_with('/') {
-        let name_at = argument.rfind('/').map_or(0, |slash| slash + 1);
-        inputs.extend(store.head(&prefix).await?.map(|object| Input::new(object, name_at)));
+
+    async fn wait_for_results(&self) {
+        while !self.pending.borrow().is_empty() {
+            if timeout(STALL_TIME, self.result_arrived.notified()).await.is_err() {
+                // An error means that NATS is away. Waiting outlasts that, and checks again.
+                let _ = self.recover_missed_results().await;
+            }
+        }
     }
-    Ok(inputs)
+
+    /// Looks up the result of each pending job that has left the queue. If the result was dropped
+    /// before we could read it, the job is queued again.
+    async fn recover_missed_results(&self) -> Result<(), Error> {
+        let progress = self.queue.progress().await?;
+        let is_idle = progress.num_pending == 0 && progress.num_ack_pending == 0;
+        let acknowledged = if is_idle { u64::MAX } else { progress.ack_floor.stream_sequence };
+        let mut missed = Vec::new();
+        for pending in self.pending.borrow().values() {
+            if pending.sequence.is_some_and(|sequence| sequence <= acknowledged) {
+                missed.push(pending.input);
+            }
+        }
+        for input in missed {
+            let job = self.submission.plan.job(input);
+            match self.queue.result(&job.id).await? {
+                Some(stored) if stored.message.sequence > self.results_before => self.receive(&stored.result),
+                _ if self.pending.borrow().contains_key(&job.id) => self.send(&job).await?,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
 }
