@@ -104,7 +104,7 @@ fn format_auto_picks_one_that_holds_the_picture_and_decodes_once() {
     let browser = ["Accept: image/webp,*/*;q=0.8"];
     let reply = server.post("/v1/convert", &browser, &long).ok("image/");
     assert_eq!(reply.header("glovebox-height"), Some("20000"));
-    server.post("/v1/convert?width=100", &browser, &long).ok("image/webp");
+    server.post("/v1/convert?width=30", &browser, &long).ok("image/webp");
 
     // The one decoder that a request takes is the one that is counted.
     let server = Server::start(&["--log-level", "debug"]);

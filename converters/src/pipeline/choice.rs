@@ -54,13 +54,15 @@ fn check_fit(encoding: &Encoding, [width, height]: [u32; 2], max_memory: u64) ->
     Ok(())
 }
 
-/// The memory that an encoder takes for a photo. Those that write as the rows come take next to none.
+/// The memory that an encoder takes for a photo, by its peak resident size at 6 megapixels. Those that
+/// write as the rows come take next to none.
 fn bytes_per_pixel(encoding: &Encoding) -> u64 {
     match encoding.format {
-        Format::Webp if encoding.lossless => 30,
+        Format::Webp if encoding.lossless => 27,
         Format::Webp => 6,
-        Format::Avif => 10,
-        Format::Gif => 8,
+        Format::Avif => 16,
+        Format::Gif => 21,
+        Format::Jpeg if encoding.progressive => 2,
         _ => 0,
     }
 }
