@@ -12,18 +12,16 @@ mod reader;
 mod task;
 mod unveil;
 
-cfg_select! {
-    all(target_os = "linux", target_env = "gnu") => {
-        mod linux;
-        use linux as os;
-    }
-    _ => {
-        mod elsewhere;
-        use elsewhere as os;
-    }
-}
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+mod elsewhere;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod linux;
 
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+use elsewhere as os;
 pub use job::Job;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+use linux as os;
 #[doc(hidden)]
 pub use os::describe_call;
 pub use pledge::{Pledge, pledge};

@@ -5,8 +5,8 @@
 use std::os::fd::{AsFd, OwnedFd};
 
 use glovebox_protocol::Layer;
-use glovebox_protocol::control::{Confinement, GREETING, Report};
 use glovebox_protocol::Layers;
+use glovebox_protocol::control::{Confinement, GREETING, Report};
 use nix::sys::{prctl, signal::Signal};
 use nix::unistd::{self, Gid, Uid};
 

@@ -44,8 +44,15 @@ const fn is(argument: u8, value: c_int) -> Condition {
 const NOT_EXECUTABLE: Condition = is_with(2, PROT_NONE, PROT_READ | PROT_WRITE);
 /// Shared and grow-down mappings would escape the memory limit.
 const PRIVATE: Condition = is_with(3, MAP_PRIVATE | MAP_ANONYMOUS, MAP_FIXED | MAP_NORESERVE | MAP_STACK);
-const NEW_THREAD: c_int = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM
-    | CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID;
+const NEW_THREAD: c_int = CLONE_VM
+    | CLONE_FS
+    | CLONE_FILES
+    | CLONE_SIGHAND
+    | CLONE_THREAD
+    | CLONE_SYSVSEM
+    | CLONE_SETTLS
+    | CLONE_PARENT_SETTID
+    | CLONE_CHILD_CLEARTID;
 const FUTEX_OPTIONS: c_int = FUTEX_PRIVATE_FLAG | FUTEX_CLOCK_REALTIME;
 const OPEN_OPTIONS: c_int = O_CLOEXEC | O_DIRECTORY | O_NOCTTY | O_NOFOLLOW | O_NONBLOCK;
 /// Not among the options for reading: before Landlock 3, `O_TRUNC` empties a read-only file.

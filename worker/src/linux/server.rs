@@ -79,7 +79,10 @@ impl Server {
             Ok(ForkResult::Child) => self.blueprint.become_worker(server, channel, caps),
             Ok(ForkResult::Parent { child }) => self.leashed.push((child, leash)),
             Err(why) => {
-                report(leash, &Exit { status: Status::NotForked(why as i32), cpu_time: <_>::default(), peak_memory: 0 });
+                report(
+                    leash,
+                    &Exit { status: Status::NotForked(why as i32), cpu_time: <_>::default(), peak_memory: 0 },
+                );
             }
         }
         Ok(true)

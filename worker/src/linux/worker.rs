@@ -40,7 +40,8 @@ impl Blueprint {
         panic::set_hook(Box::new(|panic| {
             let place = panic.location().map(|at| format!(" at {}:{}", file_name(at.file()), at.line()));
             let message = clip(panic.payload_as_str().unwrap_or("no message"), 512);
-            *LAST_PANIC.lock().unwrap_or_else(PoisonError::into_inner) = format!("{message}{}", place.unwrap_or_default());
+            *LAST_PANIC.lock().unwrap_or_else(PoisonError::into_inner) =
+                format!("{message}{}", place.unwrap_or_default());
         }));
         Self { entry, ruleset, filter, address_space }
     }

@@ -109,7 +109,8 @@ fn no_new_privs_holds_alone() {
     drop(copy);
     program.set_permissions(Permissions::from_mode(0o4755)).unwrap();
     let secret = NamedTempFile::new().unwrap();
-    let path = std::ffi::CString::new(fs::canonicalize(&secret).unwrap().into_os_string().into_encoded_bytes()).unwrap();
+    let path =
+        std::ffi::CString::new(fs::canonicalize(&secret).unwrap().into_os_string().into_encoded_bytes()).unwrap();
     for (layer_on, fate) in [(false, Fate::Succeeded), (true, Fate::Failed)] {
         let regain_root = || {
             launch::leave_root().unwrap();

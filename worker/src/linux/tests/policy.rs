@@ -71,7 +71,8 @@ fn rules_with_conditions_pass_right_arguments_and_stop_wrong_ones() {
 
 #[test]
 fn no_promise_gives_exec_the_network_or_signals() {
-    let forbidden = ["exec", "fork", "socket", "connect", "bind", "send", "kill", "sigqueue", "sigreturn", "ptrace", "uring"];
+    let forbidden =
+        ["exec", "fork", "socket", "connect", "bind", "send", "kill", "sigqueue", "sigreturn", "ptrace", "uring"];
     for rule in rules::of(everything()) {
         assert!(!forbidden.iter().any(|word| rule.call.name().contains(word)), "{}", rule.call.name());
     }
