@@ -3,7 +3,10 @@
 use tokio::io::{AsyncRead, AsyncReadExt};
 
 use crate::upload::{STEP, check_length, store, unreadable};
-use crate::{Cancel, Converted, Error, ErrorKind, Glovebox, Inspected, Job, Options, Result, Text, Upload};
+use crate::{
+    Answer, Cancel, Converted, Error, ErrorKind, Glovebox, Inspected, JobBuilder, Operation, Options, Result, Text,
+    Upload,
+};
 
 /// With the `tokio` feature. Dropping one of these futures kills its workers, or takes the job out
 /// of the queue.
@@ -21,22 +24,32 @@ impl Glovebox {
     /// # Ok(()) }) }
     /// ```
     pub async fn convert_async(&self, upload: impl Into<Upload>, options: &Options) -> Result<Converted> {
-        self.run_async(upload.into(), options, |job, upload, options| job.convert(upload, options)).await
+        self.in_thread(upload.into(), options, |job, upload, options| job.convert(upload, options)).await
     }
 
     /// As [`inspect`](Self::inspect).
     pub async fn inspect_async(&self, upload: impl Into<Upload>, options: &Options) -> Result<Inspected> {
-        self.run_async(upload.into(), options, |job, upload, options| job.inspect(upload, options)).await
+        self.in_thread(upload.into(), options, |job, upload, options| job.inspect(upload, options)).await
     }
 
     /// As [`text`](Self::text).
     pub async fn text_async(&self, upload: impl Into<Upload>, options: &Options) -> Result<Text> {
-        self.run_async(upload.into(), options, |job, upload, options| job.text(upload, options)).await
+        self.in_thread(upload.into(), options, |job, upload, options| job.text(upload, options)).await
     }
 
     /// As [`sanitize`](Self::sanitize).
     pub async fn sanitize_async(&self, upload: impl Into<Upload>, options: &Options) -> Result<Converted> {
-        self.run_async(upload.into(), options, |job, upload, options| job.sanitize(upload, options)).await
+        self.in_thread(upload.into(), options, |job, upload, options| job.sanitize(upload, options)).await
+    }
+
+    /// As [`run`](Self::run).
+    pub async fn run_async(
+        &self,
+        operation: Operation,
+        upload: impl Into<Upload>,
+        options: &Options,
+    ) -> Result<Answer> {
+        self.in_thread(upload.into(), options, move |job, upload, options| job.run(operation, upload, options)).await
     }
 
     /// As [`spool`](Self::spool). No thread and no worker waits for a slow stream.
@@ -59,11 +72,11 @@ impl Glovebox {
         Ok(spool.finish().into())
     }
 
-    async fn run_async<T: Send + 'static>(
+    async fn in_thread<T: Send + 'static>(
         &self,
         upload: Upload,
         options: &Options,
-        call: fn(Job, Upload, &Options) -> Result<T>,
+        call: impl FnOnce(JobBuilder, Upload, &Options) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let guard = CancelOnDrop(Cancel::default());
         let (glovebox, options, cancel) = (self.clone(), options.clone(), guard.0.clone());

@@ -10,7 +10,9 @@ use glovebox_protocol::media::{DECODE, ENCODE};
 
 use crate::fonts::Fonts;
 use crate::spool::{Ledger, Spool};
-use crate::{Config, Converted, Inspected, Job, Layers, Limits, Load, Options, Result, Text, Upload};
+use crate::{
+    Answer, Config, Converted, Inspected, JobBuilder, Layers, Limits, Load, Operation, Options, Result, Text, Upload,
+};
 
 /// Converts untrusted files in the sandbox. Make one and share it: clones use the same workers.
 ///
@@ -178,9 +180,14 @@ impl Glovebox {
         self.job().sanitize(upload, options)
     }
 
+    /// Runs an operation that is chosen at run time.
+    pub fn run(&self, operation: Operation, upload: impl Into<Upload>, options: &Options) -> Result<Answer> {
+        self.job().run(operation, upload, options)
+    }
+
     /// A job that can be watched or cancelled.
-    pub fn job(&self) -> Job<'_> {
-        Job::new(self)
+    pub fn job(&self) -> JobBuilder<'_> {
+        JobBuilder::new(self)
     }
 
     /// A clone whose jobs count as those of the client called `name`: a user, a token or an address.

@@ -8,8 +8,8 @@ use crate::options::Plan;
 use crate::relay::{Decoder, Encoder};
 use crate::text::Pages;
 use crate::{
-    Cancel, Converted, Error, ErrorKind, Glovebox, Input, Inspected, Operation, Options, Output, Page, Result, Text,
-    Upload,
+    Answer, Cancel, Converted, Error, ErrorKind, Glovebox, Input, Inspected, Operation, Options, Output, Page, Result,
+    Text, Upload,
 };
 
 /// How far a job has come.
@@ -37,13 +37,13 @@ pub struct Progress {
 /// # Ok(()) }
 /// ```
 #[must_use]
-pub struct Job<'a> {
+pub struct JobBuilder<'a> {
     glovebox: &'a Glovebox,
     cancel: Cancel,
     progress: Box<dyn FnMut(Progress) + 'a>,
 }
 
-impl<'a> Job<'a> {
+impl<'a> JobBuilder<'a> {
     pub(crate) fn new(glovebox: &'a Glovebox) -> Self {
         Self { glovebox, cancel: Cancel::default(), progress: Box::new(drop) }
     }
@@ -58,6 +58,16 @@ impl<'a> Job<'a> {
         Self { progress: Box::new(progress), ..self }
     }
 
+    /// As [`Glovebox::run`](crate::Glovebox::run).
+    pub fn run(self, operation: Operation, upload: impl Into<Upload>, options: &Options) -> Result<Answer> {
+        match operation {
+            Operation::Convert => self.convert(upload, options).map(Answer::Files),
+            Operation::Sanitize => self.sanitize(upload, options).map(Answer::Files),
+            Operation::Inspect => self.inspect(upload, options).map(Answer::Facts),
+            Operation::Text => self.text(upload, options).map(Answer::Text),
+        }
+    }
+
     /// As [`Glovebox::convert`](crate::Glovebox::convert).
     pub fn convert(self, upload: impl Into<Upload>, options: &Options) -> Result<Converted> {
         self.make_files(Operation::Convert, upload.into(), options)
@@ -70,7 +80,7 @@ impl<'a> Job<'a> {
 
     /// As [`Glovebox::inspect`](crate::Glovebox::inspect).
     pub fn inspect(self, upload: impl Into<Upload>, options: &Options) -> Result<Inspected> {
-        self.run(Operation::Inspect, upload.into(), options, |mut decoder, mut checker, _, _| {
+        self.decode(Operation::Inspect, upload.into(), options, |mut decoder, mut checker, _, _| {
             decoder.relay(&mut checker, |_, _, _| Ok(()))?;
             let (Report { facts, mut warnings, .. }, usage) = decoder.finish(&checker)?;
             warnings.extend(options.warnings(Operation::Inspect, &facts, &[]));
@@ -80,7 +90,7 @@ impl<'a> Job<'a> {
 
     /// As [`Glovebox::text`](crate::Glovebox::text).
     pub fn text(self, upload: impl Into<Upload>, options: &Options) -> Result<Text> {
-        self.run(Operation::Text, upload.into(), options, |mut decoder, mut checker, _, _| {
+        self.decode(Operation::Text, upload.into(), options, |mut decoder, mut checker, _, _| {
             let mut pages = Pages::default();
             decoder.relay(&mut checker, |_, piece, _| match piece {
                 Piece::Words { page, points: [width, height], words } => {
@@ -100,7 +110,7 @@ impl<'a> Job<'a> {
 
     fn make_files(self, operation: Operation, upload: Upload, options: &Options) -> Result<Converted> {
         let glovebox = self.glovebox;
-        self.run(operation, upload, options, |mut decoder, mut checker, plan, permit| {
+        self.decode(operation, upload, options, |mut decoder, mut checker, plan, permit| {
             let mut encoder = Encoder::new(glovebox, permit, plan.encodings());
             decoder.relay(&mut checker, |checker, piece, data| encoder.feed(checker, &piece, data))?;
             encoder.drain(&mut checker)?;
@@ -110,7 +120,7 @@ impl<'a> Job<'a> {
 
             let mut outputs = Vec::new();
             for (index, (spool, files)) in written.into_iter().enumerate() {
-                outputs.extend(Output::split(spool, &files, plan.names.get(index)));
+                outputs.extend(Output::split(spool, &files, plan.names.get(index), plan.numbers_pages));
             }
             warnings.extend(options.warnings(operation, &facts, &outputs));
             Ok(Converted { outputs, facts, warnings, removed, placeholders, usage: decoder_usage.and(encoder_usage) })
@@ -118,7 +128,7 @@ impl<'a> Job<'a> {
     }
 
     /// Starts a decoder and has `work` follow it, within a span that records how that went.
-    fn run<T>(
+    fn decode<T>(
         mut self,
         operation: Operation,
         mut upload: Upload,

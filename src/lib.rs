@@ -32,6 +32,7 @@
 
 #![forbid(unsafe_code)]
 
+mod answer;
 #[cfg(feature = "tokio")]
 mod asynchronous;
 mod doctor;
@@ -39,6 +40,7 @@ mod fonts;
 mod glovebox;
 mod job;
 mod limits;
+pub mod naming;
 mod options;
 mod output;
 mod relay;
@@ -58,14 +60,15 @@ pub use glovebox_protocol::media::{
 };
 pub use glovebox_protocol::{Error, ErrorKind, Layer, Layers, Limit, escape, steers};
 
+pub use self::answer::Answer;
 pub use self::doctor::{Diagnosis, Finding, doctor};
 pub use self::glovebox::{Builder, Glovebox};
-pub use self::job::{Job, Progress};
+pub use self::job::{JobBuilder, Progress};
 pub use self::limits::Limits;
 pub use self::options::{Gravity, Options};
 pub use self::output::{Converted, Inspected, Output};
 pub use self::save::save_all;
-pub use self::setting::{Operation, Setting, SettingKind};
+pub use self::setting::{Operation, Setting, SettingKind, rename_settings};
 pub use self::spool::{Spool, Spooled};
 pub use self::text::{Page, Text};
 pub use self::upload::Upload;

@@ -56,37 +56,67 @@ impl Default for Limits {
     }
 }
 
-type Parser = fn(Limits, &str) -> Result<Limits>;
+/// One limit, and how to read and show it as text.
+struct Row {
+    setting: Setting,
+    read: fn(Limits, &str) -> Result<Limits>,
+    show: fn(&Limits) -> String,
+}
 
 const fn limit(name: &'static str, value_name: &'static str, help: &'static str) -> Setting {
     Setting { name, value_name, kind: SettingKind::Text, help, operations: Operation::ALL }
 }
 
-static TABLE: [(Setting, Parser); 8] = [
-    (limit("max-input", "SIZE", "Largest input [default: 256MiB]"), |l, v| Ok(l.max_input(positive(parse_bytes(v)?)?))),
-    (limit("max-pixels", "N", "Most pixels in a frame, in or out, such as 50M [default: 268435456]"), |l, v| {
-        Ok(l.max_pixels(positive(parse_count(v)?)?))
-    }),
-    (limit("max-frames", "N", "Most frames or pages [default: 10000]"), |l, v| {
-        Ok(l.max_frames(positive(parse_count(v)?)?.try_into().unwrap_or(u32::MAX)))
-    }),
-    (limit("max-memory", "SIZE", "Most memory for a worker [default: 1GiB]"), |l, v| {
-        Ok(l.max_memory(positive(parse_bytes(v)?)?))
-    }),
-    (limit("max-output", "SIZE", "Most output from a job [default: 1GiB]"), |l, v| {
-        Ok(l.max_output(positive(parse_bytes(v)?)?))
-    }),
-    (limit("timeout", "TIME", "Time for a job, or for each of its pages [default: 30s]"), |l, v| {
-        Ok(l.timeout(positive(parse_duration(v)?)?))
-    }),
-    (limit("max-job-time", "TIME", "Time for all pages of a job together [default: ten times the timeout]"), |l, v| {
-        Ok(l.max_job_time(positive(parse_duration(v)?)?))
-    }),
-    (limit("accept", "FORMATS", "The input formats to read, such as jpeg,png [default: all]"), |l, v| {
-        let all = v.trim().eq_ignore_ascii_case("all");
-        Ok(l.accept(if all { Format::ALL.to_vec() } else { v.split(',').map(str::parse).collect::<Result<_>>()? }))
-    }),
+static TABLE: [Row; 8] = [
+    Row {
+        setting: limit("max-input", "SIZE", "Largest input (default: 256MiB)"),
+        read: |limits, text| Ok(limits.max_input(positive(parse_bytes(text)?)?)),
+        show: |limits| limits.max_input.to_string(),
+    },
+    Row {
+        setting: limit("max-pixels", "N", "Most pixels in a frame, in or out, such as 50M (default: 268435456)"),
+        read: |limits, text| Ok(limits.max_pixels(positive(parse_count(text)?)?)),
+        show: |limits| limits.max_pixels.to_string(),
+    },
+    Row {
+        setting: limit("max-frames", "N", "Most frames or pages (default: 10000)"),
+        read: |limits, text| Ok(limits.max_frames(positive(parse_count(text)?)?.try_into().unwrap_or(u32::MAX))),
+        show: |limits| limits.max_frames.to_string(),
+    },
+    Row {
+        setting: limit("max-memory", "SIZE", "Most memory for a worker (default: 1GiB)"),
+        read: |limits, text| Ok(limits.max_memory(positive(parse_bytes(text)?)?)),
+        show: |limits| limits.max_memory.to_string(),
+    },
+    Row {
+        setting: limit("max-output", "SIZE", "Most output from a job (default: 1GiB)"),
+        read: |limits, text| Ok(limits.max_output(positive(parse_bytes(text)?)?)),
+        show: |limits| limits.max_output.to_string(),
+    },
+    Row {
+        setting: limit("timeout", "TIME", "Time for a job, or for each of its pages (default: 30s)"),
+        read: |limits, text| Ok(limits.timeout(positive(parse_duration(text)?)?)),
+        show: |limits| limits.timeout.as_secs_f64().to_string(),
+    },
+    Row {
+        setting: limit("max-job-time", "TIME", "Time for all pages of a job together (default: ten times the timeout)"),
+        read: |limits, text| Ok(limits.max_job_time(positive(parse_duration(text)?)?)),
+        show: |limits| limits.max_job_time.map(|time| time.as_secs_f64().to_string()).unwrap_or_default(),
+    },
+    Row {
+        setting: limit("accept", "FORMATS", "The input formats to read, such as jpeg,png (default: all)"),
+        read: |limits, text| Ok(limits.accept(parse_formats(text)?)),
+        show: |limits| limits.accept.iter().map(|format| format.name()).collect::<Vec<_>>().join(","),
+    },
 ];
+
+fn parse_formats(text: &str) -> Result<Vec<Format>> {
+    if text.trim().eq_ignore_ascii_case("all") {
+        Ok(Format::ALL.to_vec())
+    } else {
+        text.split(',').map(str::parse).collect()
+    }
+}
 
 fn positive<T: Default + PartialEq>(value: T) -> Result<T> {
     if value == T::default() { Err(usage("expected more than zero")) } else { Ok(value) }
@@ -95,14 +125,14 @@ fn positive<T: Default + PartialEq>(value: T) -> Result<T> {
 impl Limits {
     /// The names that [`set`](Self::set) takes.
     pub fn settings() -> impl Iterator<Item = &'static Setting> + Clone {
-        TABLE.iter().map(|(setting, _)| setting)
+        TABLE.iter().map(|row| &row.setting)
     }
 
     /// Sets a limit from text, by the name of its flag. Sizes and times take [units](crate::units).
     pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
-        let found = TABLE.iter().find(|(setting, _)| setting.is_called(name));
-        let (setting, parse) = found.ok_or_else(|| unknown("limit", name, Self::settings()))?;
-        *self = parse(self.clone(), value).map_err(|why| setting.refuse(value, &why))?;
+        let found = TABLE.iter().find(|row| row.setting.is_called(name));
+        let row = found.ok_or_else(|| unknown("limit", name, Self::settings()))?;
+        *self = (row.read)(self.clone(), value).map_err(|why| row.setting.refuse(value, &why))?;
         Ok(())
     }
 
@@ -158,21 +188,6 @@ impl Limits {
         Self { accept: formats.into_iter().collect(), ..self }
     }
 
-    /// The stricter of each pair.
-    pub(crate) fn within(mut self, most: &Self) -> Self {
-        self.accept.retain(|format| most.accept.contains(format));
-        Self {
-            max_input: self.max_input.min(most.max_input),
-            max_pixels: self.max_pixels.min(most.max_pixels),
-            max_frames: self.max_frames.min(most.max_frames),
-            max_memory: self.max_memory.min(most.max_memory),
-            max_output: self.max_output.min(most.max_output),
-            timeout: self.timeout.min(most.timeout),
-            max_job_time: Some(self.job_time().min(most.job_time())),
-            accept: self.accept,
-        }
-    }
-
     /// The part that the broker enforces.
     pub(crate) fn budget(&self) -> Budget {
         let mut budget = Budget::default();
@@ -182,5 +197,79 @@ impl Limits {
         budget.timeout = self.timeout;
         budget.max_job_time = Some(self.job_time());
         budget
+    }
+}
+
+/// The limits that one request sets. Those that it leaves alone are at their greatest.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Lowered(Limits);
+
+impl Default for Lowered {
+    fn default() -> Self {
+        Self(Limits {
+            max_input: u64::MAX,
+            max_pixels: u64::MAX,
+            max_frames: u32::MAX,
+            max_memory: u64::MAX,
+            max_output: u64::MAX,
+            timeout: Duration::MAX,
+            max_job_time: None,
+            accept: Format::ALL.to_vec(),
+        })
+    }
+}
+
+impl Lowered {
+    pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
+        self.0.set(name, value)
+    }
+
+    /// Sets those of `limits` that are not the defaults.
+    pub fn take_changes(&mut self, limits: &Limits) {
+        fn take<T: Clone + PartialEq>(own: &mut T, given: &T, usual: &T) {
+            if given != usual {
+                *own = given.clone();
+            }
+        }
+        let (own, usual) = (&mut self.0, Limits::default());
+        take(&mut own.max_input, &limits.max_input, &usual.max_input);
+        take(&mut own.max_pixels, &limits.max_pixels, &usual.max_pixels);
+        take(&mut own.max_frames, &limits.max_frames, &usual.max_frames);
+        take(&mut own.max_memory, &limits.max_memory, &usual.max_memory);
+        take(&mut own.max_output, &limits.max_output, &usual.max_output);
+        take(&mut own.timeout, &limits.timeout, &usual.timeout);
+        take(&mut own.max_job_time, &limits.max_job_time, &usual.max_job_time);
+        take(&mut own.accept, &limits.accept, &usual.accept);
+    }
+
+    /// The name and the value of each limit that is set.
+    pub fn pairs(&self) -> Vec<(&'static str, String)> {
+        let unset = Self::default();
+        if *self == unset {
+            return Vec::new();
+        }
+        let set = TABLE.iter().filter(|row| (row.show)(&self.0) != (row.show)(&unset.0));
+        set.map(|row| (row.setting.name, (row.show)(&self.0))).collect()
+    }
+
+    /// The stricter of these limits and the operator's. Builders check nothing, so each is first held
+    /// to the rules for its text.
+    pub fn within(&self, most: &Limits) -> Result<Limits> {
+        for (name, value) in self.pairs() {
+            Limits::default().set(name, &value)?;
+        }
+        let own = &self.0;
+        let mut limits = Limits {
+            max_input: own.max_input.min(most.max_input),
+            max_pixels: own.max_pixels.min(most.max_pixels),
+            max_frames: own.max_frames.min(most.max_frames),
+            max_memory: own.max_memory.min(most.max_memory),
+            max_output: own.max_output.min(most.max_output),
+            timeout: own.timeout.min(most.timeout),
+            max_job_time: own.max_job_time.or(most.max_job_time),
+            accept: own.accept.iter().copied().filter(|format| most.accept.contains(format)).collect(),
+        };
+        limits.max_job_time = Some(limits.job_time().min(most.job_time()));
+        Ok(limits)
     }
 }

@@ -62,13 +62,17 @@ impl Converted {
         self.outputs.iter().find(|output| output.variant.as_deref() == Some(name))
     }
 
-    /// A name for one of the outputs that no other has: `stem[-variant][-page].extension`. The
-    /// page is there if a variant has several files, padded so that the names sort in page order.
+    /// A name for one of the outputs that no other has: `STEM[-VARIANT][-PAGE].EXTENSION`.
     pub fn file_name(&self, output: &Output, stem: &str) -> String {
-        let variant = output.variant.as_ref().map(|name| format!("-{name}")).unwrap_or_default();
+        format!("{stem}{}.{}", self.suffix(output), output.format.extension())
+    }
+
+    /// The page is there if pages were named and the output is a picture. It is as wide as the
+    /// document's last, so that names sort in page order.
+    pub(crate) fn suffix(&self, output: &Output) -> String {
         let digits = self.facts.pages.max(self.facts.frames).to_string().len();
-        let page = if output.has_siblings { format!("-{:0digits$}", output.page) } else { String::new() };
-        format!("{stem}{variant}{page}.{}", output.format.extension())
+        let page = output.is_numbered.then(|| format!("{:0digits$}", output.page));
+        crate::naming::suffix(output.variant.as_deref(), page.as_deref())
     }
 }
 
@@ -93,14 +97,19 @@ pub struct Output {
     /// Its length.
     pub bytes: u64,
     #[serde(skip)]
-    has_siblings: bool,
+    is_numbered: bool,
     #[serde(skip)]
     content: Spooled,
 }
 
 impl Output {
     /// The files that lie end to end in `spool`.
-    pub(crate) fn split(mut spool: Spooled, files: &[Owed], variant: Option<&String>) -> Vec<Self> {
+    pub(crate) fn split(
+        mut spool: Spooled,
+        files: &[Owed],
+        variant: Option<&String>,
+        numbers_pages: bool,
+    ) -> Vec<Self> {
         let output = |&Owed { first, frames, bytes }: &Owed| Self {
             variant: variant.cloned(),
             page: first.page,
@@ -109,7 +118,7 @@ impl Output {
             height: first.height,
             frames,
             bytes,
-            has_siblings: files.len() > 1,
+            is_numbered: files.len() > 1 || numbers_pages && !first.format.writing().pages,
             content: spool.split_off_start(bytes),
         };
         files.iter().map(output).collect()

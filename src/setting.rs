@@ -5,7 +5,7 @@ use std::{fmt, str::FromStr};
 use glovebox_protocol::clip;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Limits, Options, Result};
 
 /// What to do with a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -100,6 +100,35 @@ impl Setting {
     pub(crate) fn refuse(&self, value: &str, why: &Error) -> Error {
         usage(format_args!("invalid value `{}` for `{}`: {why}", clip(value, 80), self.name))
     }
+}
+
+/// Messages name an option or a limit as the library does, in backticks: "raise it with `max_memory`".
+/// This puts in its place what `rename` makes of the name in [`Setting::name`]'s spelling, for a front end
+/// that has its own terms.
+///
+/// ```
+/// let message = glovebox::rename_settings("raise it with `max_memory`", |name| format!("--{name}"));
+/// assert_eq!(message, "raise it with --max-memory");
+/// ```
+pub fn rename_settings(message: &str, rename: impl Fn(&str) -> String) -> String {
+    let settings = Options::settings().chain(Limits::settings()).map(|setting| setting.name);
+    let names = settings.chain(["spool-budget", "cgroup"]);
+    let mut renamed = String::new();
+    let mut rest = message;
+    while let Some((before, after)) = rest.split_once('`') {
+        renamed.push_str(before);
+        let (word, behind) = after.split_once('`').unwrap_or_default();
+        // What follows "value" is the user's own text.
+        let is_setting = names.clone().any(|name| name == word.replace('_', "-")) && !before.ends_with("value ");
+        if is_setting {
+            renamed.push_str(&rename(&word.replace('_', "-")));
+            rest = behind;
+        } else {
+            renamed.push('`');
+            rest = after;
+        }
+    }
+    renamed + rest
 }
 
 pub(crate) fn usage(message: impl fmt::Display) -> Error {

@@ -103,7 +103,7 @@ impl Spool {
         if totals.held + more > self.ledger.budget {
             let budget = show_bytes(self.ledger.budget);
             return busy(&format!(
-                "uploads and unsent outputs would take over {budget} (raise it with --spool-budget)"
+                "uploads and unsent outputs would take over {budget} (raise it with `spool_budget`)"
             ));
         }
         if totals.in_memory + in_memory > MOST_MEMORY {

@@ -123,7 +123,7 @@ impl Gate {
         if memory > self.memory_budget {
             let budget = self.memory_budget;
             let why = format_args!("the job may use {memory} bytes, over the memory budget of {budget} for all jobs");
-            return Err(Error::new(ErrorKind::Limit, format_args!("{why} (lower --max-memory)")));
+            return Err(Error::new(ErrorKind::Limit, format_args!("{why} (lower `max_memory`)")));
         }
         let me = Arc::new(Waiter { thread: thread::current(), memory, admitted: OnceLock::new() });
         cancel.watch(&me);

@@ -9,7 +9,7 @@ use std::sync::{Mutex, PoisonError};
 use std::{env, fs, thread};
 
 use clap::ValueHint;
-use glovebox::{Config, Error, Glovebox, Job, Options, Progress, Warning};
+use glovebox::{Answer, Config, Error, Glovebox, Operation, Options, Progress, Warning};
 use serde::Serialize;
 use serde_json::json;
 
@@ -18,7 +18,7 @@ use crate::flags::OptionFlags;
 use crate::settings::Settings;
 use crate::sources::{Shown, Source};
 use crate::tally::Tally;
-use crate::usage;
+use crate::{terms, usage};
 
 #[derive(clap::Args)]
 #[group(id = "batch")]
@@ -67,14 +67,19 @@ impl Args {
                 password => password.ok(),
             },
         };
-        Ok(password.into_iter().fold(options, Options::password))
+        Ok(match password {
+            Some(password) => options.password(password),
+            None => options,
+        })
     }
 
-    /// Calls `work` with the index of each source and its open file.
-    pub fn run<T: Success>(
+    /// Runs `operation` on each source with the options for its index, and has `deliver` deal with the answer.
+    pub fn run<'o, T: Success>(
         &self,
+        operation: Operation,
         sources: &[Source],
-        work: impl Fn(usize, Job, fs::File) -> Result<T, Error> + Sync,
+        options: impl Fn(usize) -> &'o Options + Sync,
+        deliver: impl Fn(usize, Answer) -> Result<T, Error> + Sync,
     ) -> Result<ExitCode, Error> {
         let threads = self.threads(sources.len());
         let glovebox = self.start(threads, sources.len())?;
@@ -87,7 +92,8 @@ impl Args {
             let index = next.fetch_add(1, Ordering::Relaxed);
             let Some(source) = sources.get(index) else { break };
             let job = glovebox.job().progress(|progress| count_pages(&bar, source, several, progress));
-            let result = source.open().and_then(|file| work(index, job, file));
+            let answer = source.open().and_then(|file| job.run(operation, file, options(index)));
+            let result = answer.and_then(|answer| deliver(index, terms::answer(answer)));
             let mut reporter = reporter.lock().unwrap_or_else(PoisonError::into_inner);
             bar.note("");
             bar.count(finished.fetch_add(1, Ordering::Relaxed) + 1, sources.len(), "files");
@@ -178,6 +184,7 @@ impl<T: Success> Reporter<'_, T> {
 
     fn print_failure(&self, source: &Source, error: &Error) {
         let input = Shown(&source.path);
+        let error = terms::error(error);
         console::say(format_args!("glovebox: {input}: {}: {error}", error.kind()));
         if self.args.json {
             // The exit code and stderr already tell of a failure.

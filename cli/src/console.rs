@@ -12,7 +12,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::{interrupt, usage};
+use crate::{interrupt, terms, usage};
 
 /// What a shell reports for a program that SIGPIPE ended.
 const CLOSED_PIPE: i32 = 141;
@@ -61,11 +61,12 @@ pub fn say(line: impl Display) {
 
 /// Reports an error that ends the command.
 pub fn fail(error: &Error, json: bool) -> ExitCode {
+    let error = terms::error(error);
     say(format_args!("glovebox: {}: {error}", error.kind()));
     if json {
         let _ = print_json(&json!({ "error": error }));
     }
-    error.kind().exit_code().into()
+    terms::exit_code(error.kind()).into()
 }
 
 /// Reports what the argument parser has to say, which may be the help or the version.
@@ -81,7 +82,7 @@ pub fn refuse_arguments(complaint: &clap::Error, json: bool) -> ExitCode {
         let lines: Vec<_> = text.lines().take_while(|line| !line.is_empty()).map(str::trim).collect();
         let _ = print_json(&json!({ "error": usage(lines.join(" ").trim_start_matches("error: ")) }));
     }
-    ErrorKind::Usage.exit_code().into()
+    terms::exit_code(ErrorKind::Usage).into()
 }
 
 /// A progress bar, if stderr is a terminal. It appears when there is first something to count.

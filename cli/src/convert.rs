@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::ValueHint;
-use glovebox::{Converted, Error, Operation, Warning};
+use glovebox::{Answer, Converted, Error, Operation, Warning};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -33,12 +33,10 @@ pub fn run(operation: Operation, Args { output, batch }: Args) -> Result<ExitCod
         return Err(usage("a folder of inputs needs a folder: end -o with a slash, as in -o out/"));
     }
     interrupt::watch()?;
-    batch.run(&sources, |index, job, file| {
+    let options = |index: usize| destination.namings[index].options();
+    batch.run(operation, &sources, options, |index, answer| {
+        let Answer::Files(converted) = answer else { return Err(usage(format_args!("{operation} makes no file"))) };
         let naming = &destination.namings[index];
-        let converted = match operation {
-            Operation::Sanitize => job.sanitize(file, naming.options())?,
-            _ => job.convert(file, naming.options())?,
-        };
         let paths = converted.outputs.iter().map(|output| destination.path(naming, &converted, output));
         let paths: Vec<_> = paths.collect::<Result<_, _>>()?;
         match destination.kind {

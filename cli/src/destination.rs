@@ -5,8 +5,8 @@ use std::io::{self, IsTerminal};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use glovebox::naming::{Claims, Naming, over_input};
 use glovebox::{Converted, Error, Format, Operation, Options, Output};
-use glovebox_service::naming::{Claims, Naming, over_input};
 
 use crate::sources::{FileId, Shown, Source, is_dash};
 use crate::usage;
@@ -80,7 +80,7 @@ impl<'a> Destination<'a> {
             return Err(usage(format_args!("cannot tell which format to write to {name}: pass --format")));
         };
         options.check(operation)?;
-        if format != Format::Pdf && options.get("pages").is_some_and(|pages| !is_one_page(pages)) {
+        if !format.writing().pages && options.get("pages").is_some_and(|pages| pages.parse::<u32>().is_err()) {
             return needs_folder("several pages");
         }
         if self.kind == Kind::Stdout && io::stdout().is_terminal() {
@@ -112,9 +112,4 @@ impl<'a> Destination<'a> {
             input.strip_prefix(&folder).map_or(Ok(()), |name| claims.spare(&self.path.join(name)))
         })
     }
-}
-
-fn is_one_page(pages: &str) -> bool {
-    let numbers: HashSet<_> = pages.split([',', '-']).map(|number| number.trim().parse::<u32>().ok()).collect();
-    numbers.len() == 1 && !numbers.contains(&None)
 }

@@ -5,8 +5,8 @@ use std::process::ExitCode;
 
 use glovebox::{Config, Diagnosis, Error, ErrorKind};
 
-use crate::console;
 use crate::settings::Sandbox;
+use crate::{console, terms};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,7 +24,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Error> {
     } else {
         console::print(|out| Ok(describe(&diagnosis, out)?))?;
     }
-    Ok(ExitCode::from(if diagnosis.ok { 0 } else { ErrorKind::Sandbox.exit_code() }))
+    Ok(ExitCode::from(if diagnosis.ok { 0 } else { terms::exit_code(ErrorKind::Sandbox) }))
 }
 
 fn describe(diagnosis: &Diagnosis, out: &mut impl Write) -> io::Result<()> {
@@ -36,7 +36,7 @@ fn describe(diagnosis: &Diagnosis, out: &mut impl Write) -> io::Result<()> {
         };
         writeln!(out, "{:<13} {state:<8} {}", finding.layer, finding.detail)?;
         if let Some(remedy) = finding.remedy {
-            writeln!(out, "{:22} To get it: {remedy}.", "")?;
+            writeln!(out, "{:22} To get it: {}.", "", terms::with_flags(remedy))?;
         }
     }
     writeln!(

@@ -18,6 +18,7 @@ mod serve;
 mod settings;
 mod sources;
 mod tally;
+mod terms;
 mod write;
 
 use std::process::ExitCode;
@@ -71,8 +72,8 @@ impl Command {
         match self {
             Self::Convert(args) => convert::run(Operation::Convert, args),
             Self::Sanitize(args) => convert::run(Operation::Sanitize, args),
-            Self::Inspect(args) => read::inspect(args),
-            Self::Text(args) => read::text(args),
+            Self::Inspect(args) => read::run(Operation::Inspect, args),
+            Self::Text(args) => read::run(Operation::Text, args),
             Self::Serve(args) => serve::run(args),
             Self::Doctor(args) => doctor::run(&args),
             #[cfg(feature = "queue")]

@@ -3,56 +3,48 @@
 use std::io::Write;
 use std::process::ExitCode;
 
-use glovebox::{Error, Inspected, Text, Warning, escape};
+use glovebox::{Answer, Error, Facts, Operation, Warning, escape};
 use serde_json::Value;
 
 use crate::batch::{Args, Success};
 use crate::console;
 use crate::sources::{self, Shown};
 
-pub fn inspect(args: Args) -> Result<ExitCode, Error> {
+pub fn run(operation: Operation, args: Args) -> Result<ExitCode, Error> {
     let options = args.options()?;
-    args.run(&sources::collect(&args.inputs, None)?, |_, job, file| job.inspect(file, &options))
-}
-
-pub fn text(args: Args) -> Result<ExitCode, Error> {
-    let options = args.options()?;
-    args.run(&sources::collect(&args.inputs, None)?, |_, job, file| job.text(file, &options))
+    args.run(operation, &sources::collect(&args.inputs, None)?, |_| &options, |_, answer| Ok(answer))
 }
 
 fn write_heading(out: &mut impl Write, heading: Option<Shown>) -> Result<(), Error> {
     Ok(heading.map_or(Ok(()), |name| writeln!(out, "==> {} <==", escape(&name.to_string())))?)
 }
 
-impl Success for Text {
+impl Success for Answer {
     fn warnings(&self) -> &[Warning] {
-        &self.warnings
+        Answer::warnings(self)
     }
 
     fn print(&self, heading: Option<Shown>) -> Result<(), Error> {
         console::print(|out| {
             write_heading(out, heading)?;
-            self.write_to(out)
+            match self {
+                Self::Text(text) => text.write_to(out),
+                Self::Facts(_) | Self::Files(_) => write_facts(out, self.facts()),
+            }
         })
     }
 }
 
-impl Success for Inspected {
-    fn warnings(&self) -> &[Warning] {
-        &self.warnings
+fn write_facts(out: &mut impl Write, facts: &Facts) -> Result<(), Error> {
+    let mut rows = Vec::new();
+    add_rows(&mut rows, "", &serde_json::to_value(facts).map_err(std::io::Error::from)?);
+    let leading = ["format", "width", "height", "frames", "pages"];
+    rows.sort_by_key(|(name, _)| leading.iter().position(|first| first == name).unwrap_or(leading.len()));
+    let width = rows.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
+    for (name, value) in rows {
+        writeln!(out, "{name:width$}  {}", escape(&value))?;
     }
-
-    fn print(&self, heading: Option<Shown>) -> Result<(), Error> {
-        let mut rows = Vec::new();
-        add_rows(&mut rows, "", &serde_json::to_value(&self.facts).map_err(std::io::Error::from)?);
-        let leading = ["format", "width", "height", "frames", "pages"];
-        rows.sort_by_key(|(name, _)| leading.iter().position(|first| first == name).unwrap_or(leading.len()));
-        let width = rows.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
-        console::print(|out| {
-            write_heading(out, heading)?;
-            Ok(rows.iter().try_for_each(|(name, value)| writeln!(out, "{name:width$}  {}", escape(value)))?)
-        })
-    }
+    Ok(())
 }
 
 /// One row for each fact that is known, under its name in JSON.

@@ -23,7 +23,7 @@ impl Tally {
             None => self.done += 1,
             Some(kind) => {
                 *self.failed.entry(kind.name()).or_default() += 1;
-                self.exit_code = self.exit_code.max(kind.exit_code());
+                self.exit_code = self.exit_code.max(crate::terms::exit_code(kind));
             }
         }
     }

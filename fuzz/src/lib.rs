@@ -6,7 +6,7 @@ pub mod decoder;
 use std::collections::BTreeMap;
 
 use glovebox_protocol::media::{
-    Choice, Chunk, DecodeRequest, Encoding, Fit, Format, Gamut, Opening, PageRange, Piece, Report, Target,
+    Choice, Chunk, DecodeRequest, Encoding, Fit, Format, Opening, PageRange, Piece, Report, Target,
 };
 use serde::{Deserialize, Serialize};
 
@@ -27,17 +27,10 @@ pub type Transcript = (Vec<(Piece, u32)>, Report, Vec<(Chunk, u32)>);
 /// One of a few jobs, by the bits of `choice`, with small limits.
 pub fn job(choice: u8, accept: &[Format]) -> DecodeRequest {
     let bit = |index: u8| choice >> index & 1 == 1;
-    let encoding = |format| Encoding {
-        format,
-        quality: 80,
-        lossless: false,
-        progressive: false,
-        gamut: Gamut::Srgb,
-        max_bytes: None,
-    };
+    let encoding = |format| Encoding { format, ..Encoding::default() };
     let (width, height) = (Some(9), Some(7));
     let thumbnail = Target { width, height, ..Target::default() };
-    let cover = Target { width, height, fit: Fit::Cover, quarter_turns: 1, ..Target::default() };
+    let cover = Target { width, height, fit: Fit::Cover, rotate: 90, ..Target::default() };
     let outputs = match choice % 4 {
         0 => vec![(Target { animate: true, ..Target::default() }, encoding(Format::Gif))],
         1 => vec![(thumbnail, encoding(Format::Jpeg))],

@@ -25,16 +25,16 @@ pub enum Limit {
 }
 
 impl Limit {
-    /// The command's flag for this limit. The library's setting has the same name.
-    pub fn flag(self) -> &'static str {
+    /// The name of the field and of the builder that set it.
+    pub fn name(self) -> &'static str {
         match self {
-            Self::Input => "--max-input",
-            Self::Pixels => "--max-pixels",
-            Self::Frames => "--max-frames",
-            Self::Memory => "--max-memory",
-            Self::Output => "--max-output",
-            Self::Time => "--timeout",
-            Self::JobTime => "--max-job-time",
+            Self::Input => "max_input",
+            Self::Pixels => "max_pixels",
+            Self::Frames => "max_frames",
+            Self::Memory => "max_memory",
+            Self::Output => "max_output",
+            Self::Time => "timeout",
+            Self::JobTime => "max_job_time",
         }
     }
 }

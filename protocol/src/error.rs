@@ -9,7 +9,7 @@ use crate::{Limit, clip, escape};
 /// Longest message that a worker may send, in bytes.
 const MAX_MESSAGE: usize = 1024;
 
-/// The kind of an [`Error`]. Each has a fixed name, exit code and HTTP status.
+/// The kind of an [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "lowercase")]
@@ -42,36 +42,27 @@ pub enum ErrorKind {
 }
 
 impl ErrorKind {
-    fn row(self) -> (&'static str, u8, u16) {
-        match self {
-            Self::Unsupported => ("unsupported", 1, 415),
-            Self::Corrupt => ("corrupt", 1, 422),
-            Self::Password => ("password", 1, 422),
-            Self::Usage => ("usage", 2, 400),
-            Self::Limit => ("limit", 3, 422),
-            Self::Violation => ("violation", 4, 422),
-            Self::Crash => ("crash", 4, 422),
-            Self::Sandbox => ("sandbox", 5, 503),
-            Self::Io => ("io", 6, 500),
-            Self::Busy => ("busy", 6, 503),
-            Self::Cancelled => ("cancelled", 130, 503),
-            Self::Interrupted => ("interrupted", 6, 503),
-        }
-    }
-
     /// The name used in JSON.
     pub fn name(self) -> &'static str {
-        self.row().0
+        match self {
+            Self::Unsupported => "unsupported",
+            Self::Corrupt => "corrupt",
+            Self::Password => "password",
+            Self::Usage => "usage",
+            Self::Limit => "limit",
+            Self::Violation => "violation",
+            Self::Crash => "crash",
+            Self::Sandbox => "sandbox",
+            Self::Io => "io",
+            Self::Busy => "busy",
+            Self::Cancelled => "cancelled",
+            Self::Interrupted => "interrupted",
+        }
     }
 
     /// Whether the fault is the machine's and not the file's, so that the same job may yet succeed.
     pub fn is_transient(self) -> bool {
         matches!(self, Self::Sandbox | Self::Io | Self::Busy | Self::Cancelled | Self::Interrupted)
-    }
-
-    /// The command's exit code.
-    pub fn exit_code(self) -> u8 {
-        self.row().1
     }
 }
 
@@ -96,9 +87,9 @@ impl Error {
         Self { kind, message: escape(&message.to_string()), limit: None }
     }
 
-    /// A `limit` error that reads "`what` (raise it with --flag)".
+    /// A `limit` error that says `what` is wrong, and which setting raises the limit.
     pub fn over(limit: Limit, what: impl fmt::Display) -> Self {
-        let message = format_args!("{what} (raise it with {})", limit.flag());
+        let message = format_args!("{what} (raise it with `{}`)", limit.name());
         Self { limit: Some(limit), ..Self::new(ErrorKind::Limit, message) }
     }
 
@@ -127,6 +118,12 @@ impl Error {
         &self.message
     }
 
+    /// The same error in other words.
+    #[must_use]
+    pub fn reworded(&self, message: impl fmt::Display) -> Self {
+        Self { limit: self.limit, ..Self::new(self.kind, message) }
+    }
+
     /// Which limit was exceeded, for a `limit` error that has a setting.
     pub fn limit(&self) -> Option<Limit> {
         self.limit
@@ -134,7 +131,15 @@ impl Error {
 
     /// The HTTP status that answers an upload which failed this way.
     pub fn http_status(&self) -> u16 {
-        if self.limit == Some(Limit::Input) { 413 } else { self.kind.row().2 }
+        use ErrorKind::*;
+        match self.kind {
+            Usage => 400,
+            Limit if self.limit == Some(crate::Limit::Input) => 413,
+            Unsupported => 415,
+            Corrupt | Password | Limit | Violation | Crash => 422,
+            Io => 500,
+            Sandbox | Busy | Cancelled | Interrupted => 503,
+        }
     }
 }
 

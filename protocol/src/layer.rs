@@ -66,7 +66,7 @@ impl Layer {
                 "allow unprivileged user namespaces: a seccomp profile that permits unshare, mount and pivot_root in a container, an AppArmor profile with `userns,` on Ubuntu 24.04"
             }
             Self::Unprivileged => "run as an ordinary user, or as a root that has CAP_SETUID and CAP_SETGID",
-            Self::Cgroup => "pass --cgroup a writable cgroup v2 folder that has the memory, cpu and pids controllers",
+            Self::Cgroup => "give `cgroup` a writable cgroup v2 folder that has the memory, cpu and pids controllers",
         }
     }
 }

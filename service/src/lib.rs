@@ -4,15 +4,13 @@
 
 #![forbid(unsafe_code)]
 
-mod answer;
 pub mod http;
 pub mod json;
 pub mod log;
 mod metrics;
 mod monitor;
-pub mod naming;
 #[cfg(feature = "queue")]
 pub mod queue;
+mod terms;
 
-pub use answer::Answer;
 pub use monitor::Monitor;

@@ -2,12 +2,10 @@
 
 use std::time::Instant;
 
-use glovebox::{ErrorKind, Glovebox, Layer, Layers, Operation, Result};
+use glovebox::{Answer, ErrorKind, Glovebox, Layer, Layers, Operation, Result};
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::metrics::{counter::Counter, family::Family, gauge::Gauge};
 use prometheus_client::registry::{Metric, Registry};
-
-use crate::Answer;
 
 type Labels<const N: usize> = [(&'static str, &'static str); N];
 
@@ -90,7 +88,7 @@ impl Tally<'_> {
     pub fn end(mut self, result: &Result<Answer>) {
         self.failure = result.as_ref().err().map(glovebox::Error::kind);
         if let Ok(answer) = result {
-            self.input = answer.common().0.format.name();
+            self.input = answer.facts().format.name();
         }
         if let (Ok(Answer::Files(converted)), "auto") = (result, self.output) {
             self.output = converted.output().format.name();

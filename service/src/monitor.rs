@@ -7,17 +7,20 @@ use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use axum::{Router, routing::get};
-use glovebox::{Error, ErrorKind, Format, Glovebox, Layers, Operation, Options, Result, Upload};
+use glovebox::{Answer, Error, ErrorKind, Format, Glovebox, Layers, Operation, Options, Result, Upload};
 use prometheus_client::registry::{Metric, Registry};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
-use crate::Answer;
 use crate::http::{self, Problem};
 use crate::metrics::Metrics;
+use crate::terms;
 
 pub(crate) const OPENMETRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+
+/// What a shell reports for a program that Ctrl-C ended.
+const ENDED_BY_SIGINT: i32 = 130;
 
 /// Runs jobs and keeps count. The HTTP service and the queue consumer each have one.
 #[derive(Clone)]
@@ -60,7 +63,7 @@ impl Monitor {
                 cancel.cancel();
                 interrupt.recv().await;
             }
-            std::process::exit(ErrorKind::Cancelled.exit_code().into());
+            std::process::exit(ENDED_BY_SIGINT);
         });
         let mut registry = Registry::with_prefix("glovebox");
         let metrics = Metrics::new(&mut registry);
@@ -114,11 +117,11 @@ impl Monitor {
         };
         let tally = self.0.metrics.begin(operation, output);
         let glovebox = self.glovebox().for_client(client);
-        let result = self.cancelling().run_until_cancelled(Answer::to(&glovebox, operation, upload, options)).await;
+        let result = self.cancelling().run_until_cancelled(glovebox.run_async(operation, upload, options)).await;
         let result =
             result.unwrap_or_else(|| Err(Error::new(ErrorKind::Cancelled, "the process is stopping; try again")));
         tally.end(&result);
-        result
+        result.map(terms::answer).map_err(|error| terms::error(&error))
     }
 
     /// Answers `/healthz`, `/readyz` and `/metrics`, also while stopping, until it is dropped.

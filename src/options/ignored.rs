@@ -1,110 +1,126 @@
 //! Warns of each option that could not affect a job, and of an animation that became a still unasked.
 
-use super::table::{self, Wishes};
-use super::{Options, parse};
-use crate::{Facts, Fit, Format, Gamut, Operation, Output, Warning, WarningKind};
+use glovebox_protocol::media::Writing;
+
+use super::Options;
+use super::table::{Row, TABLE, Values};
+use crate::{Facts, Fit, Format, Operation, Output, Warning, WarningKind};
+
+/// What an option needs in order to have an effect.
+#[derive(Clone, Copy)]
+pub(super) enum Needs {
+    Nothing,
+    Side,
+    BothSides,
+    CoverOrContain,
+    /// An output that gives up detail.
+    Loss,
+    /// An output format of which this holds.
+    Format(fn(Writing) -> bool),
+    /// An output that states its resolution, or whose size follows from it.
+    Resolution,
+}
 
 /// One file of a finished job, and the options that made it.
 struct Made<'a> {
     output: &'a Output,
-    wishes: Wishes,
-    /// The options of its variant, if it is one.
-    own: Option<&'a Options>,
+    values: Values,
+    /// The values that its variant sets itself, if it is one.
+    own: Option<&'a Values>,
 }
 
 impl Options {
     /// What to say about these options, now that `operation` has made `outputs` of a file.
     pub(crate) fn warnings(&self, operation: Operation, facts: &Facts, outputs: &[Output]) -> Vec<Warning> {
-        let mut made: Vec<_> = outputs.iter().collect();
-        made.dedup_by_key(|output| (&output.variant, output.format));
-        let made: Vec<_> = made.into_iter().map(|output| self.made(output)).collect();
+        // The pages of a variant are alike in all that matters here.
+        let mut outputs: Vec<_> = outputs.iter().collect();
+        outputs.dedup_by_key(|output| (&output.variant, output.format));
+        let files: Vec<_> = outputs.into_iter().map(|output| self.made(output)).collect();
 
         let mut warnings = Vec::new();
-        let mut ignored = |name: &str, place: &str, why: &str| {
-            warnings.push(Warning::new(WarningKind::OptionIgnored, &format!("`{name}` had no effect{place}: {why}")));
-        };
-        for (name, value) in &self.values {
-            let Some(row) = table::row(name) else { continue };
-            let is_off = row.setting.kind == crate::SettingKind::Switch && parse::switch(value) == Ok(false);
-            let says_the_obvious = operation == Operation::Sanitize && value.parse() == Ok(Format::Pdf);
-            if is_off || says_the_obvious {
-                continue;
+        for row in TABLE.iter() {
+            let name = row.setting.name;
+            if let Some(why) = self.why_ignored(row, operation, &files, facts) {
+                warnings.push(ignored(name, "", &why));
             }
-            if !row.setting.applies_to(operation) {
-                ignored(name, "", &format!("it is not an option of {operation}"));
-                continue;
-            }
-            // An option that variants inherit is meant for those that can honour it.
-            let heirs = made.iter().filter(|made| made.own.is_none_or(|own| own.get(name).is_none()));
-            let reasons: Option<Vec<_>> = heirs.map(|made| made.why_ignored(name, facts)).collect();
-            if let Some([why, ..]) = reasons.as_deref() {
-                ignored(name, "", why);
+            for file in files.iter().filter(|file| file.sets(row)) {
+                let place = format!(" on the variant `{}`", file.output.variant.as_deref().unwrap_or_default());
+                warnings.extend(file.why_ignored(row, facts).map(|why| ignored(name, &place, &why)));
             }
         }
         if operation != Operation::Convert && !self.variants.is_empty() {
-            ignored("variant", "", &format!("it is not an option of {operation}"));
+            warnings.push(ignored("variant", "", &format!("it is not an option of {operation}")));
         }
-        for made in &made {
-            let place = format!(" on the variant `{}`", made.output.variant.as_deref().unwrap_or_default());
-            for name in made.own.iter().flat_map(|own| own.values.keys()) {
-                if let Some(why) = made.why_ignored(name, facts) {
-                    ignored(name, &place, &why);
-                }
-            }
-        }
-        warnings.extend(made.iter().filter_map(|made| made.lost_animation(facts)));
+        warnings.extend(files.iter().filter_map(|file| file.lost_animation(facts)));
         warnings.dedup();
         warnings
     }
 
     fn made<'a>(&'a self, output: &'a Output) -> Made<'a> {
-        let own = self.variants().find(|(name, _)| Some(*name) == output.variant.as_deref()).map(|(_, own)| own);
-        let mut wishes = Wishes::default();
-        for (name, value) in self.values.iter().chain(own.iter().flat_map(|own| &own.values)) {
-            // The plan has read each value already.
-            let _ = table::row(name).map(|row| row.apply(&mut wishes, value));
+        let variant = self.variants().find(|(name, _)| Some(*name) == output.variant.as_deref());
+        let own = variant.map(|(_, own)| &own.values);
+        let values = own.map_or_else(|| self.values.clone(), |own| own.or(&self.values));
+        Made { output, values, own }
+    }
+
+    /// Why an option that is set for the whole job had no effect, if it had none.
+    fn why_ignored(&self, row: &Row, operation: Operation, files: &[Made], facts: &Facts) -> Option<String> {
+        (row.show)(&self.values)?;
+        if !row.setting.applies_to(operation) {
+            let says_pdf = row.setting.name == "format" && self.output_format() == Some(Format::Pdf);
+            let is_harmless = (row.is_default)(&self.values) || operation == Operation::Sanitize && says_pdf;
+            return (!is_harmless).then(|| format!("it is not an option of {operation}"));
         }
-        Made { output, wishes, own }
+        // An option that variants inherit is meant for those that can honour it.
+        let heirs = files.iter().filter(|file| !file.sets(row));
+        let reasons: Vec<_> = heirs.map(|file| file.why_ignored(row, facts)).collect::<Option<_>>()?;
+        reasons.into_iter().next()
     }
 }
 
+fn ignored(name: &str, place: &str, why: &str) -> Warning {
+    Warning::new(WarningKind::OptionIgnored, &format!("`{}` had no effect{place}: {why}", name.replace('-', "_")))
+}
+
 impl Made<'_> {
-    /// Why the option called `name` could not affect this file, if it could not.
-    fn why_ignored(&self, name: &str, facts: &Facts) -> Option<String> {
-        let Self { wishes, output: Output { format, .. }, .. } = self;
-        let (target, writing) = (&wishes.target, format.writing());
-        let has_box = target.width.is_some() && target.height.is_some();
-        let has_size = target.width.is_some() || target.height.is_some();
+    fn sets(&self, row: &Row) -> bool {
+        self.own.is_some_and(|own| (row.show)(own).is_some())
+    }
+
+    /// Why the option could not affect this file, if it could not.
+    fn why_ignored(&self, row: &Row, facts: &Facts) -> Option<String> {
+        let Values { width, height, fit, lossless, .. } = self.values;
+        let format = self.output.format;
+        let writing = format.writing();
+        let has_side = width.is_some() || height.is_some();
+        let has_both_sides = width.is_some() && height.is_some();
         let is_drawn = matches!(facts.format, Format::Pdf | Format::Svg);
-        let why = match name {
-            "fit" if !has_box && target.fit != Fit::Inside => "it needs both `width` and `height`".into(),
-            "gravity" | "focus" if !(has_box && matches!(target.fit, Fit::Cover | Fit::Contain)) => {
+        Some(match row.needs {
+            Needs::Loss if !writing.lossy => format!("{format} has no loss"),
+            Needs::Loss if lossless == Some(true) && writing.lossless => "the output is lossless".into(),
+            _ if (row.is_default)(&self.values) => return None,
+            Needs::Side if !has_side => "it needs `width` or `height`".into(),
+            Needs::BothSides if !has_both_sides => "it needs both `width` and `height`".into(),
+            Needs::CoverOrContain if !(has_both_sides && matches!(fit, Some(Fit::Cover | Fit::Contain))) => {
                 "it needs `fit` to be cover or contain, with both `width` and `height`".into()
             }
-            "enlarge" if target.enlarge && !has_size => "it needs `width` or `height`".into(),
-            "quality" if !writing.lossy => format!("{format} has no loss"),
-            "quality" if wishes.lossless && writing.lossless => "the output is lossless".into(),
-            "lossless" if wishes.lossless && !writing.lossless => format!("{format} is not written that way"),
-            "progressive" if wishes.progressive && !writing.progressive => format!("{format} is not written that way"),
-            "gamut" if target.gamut != Gamut::Srgb && !writing.wide_gamut => format!("{format} holds only sRGB"),
-            "no-text" | "keep-links" if !writing.pages => "the output is not a PDF".into(),
-            "dpi" if !writing.resolution && (has_size || !is_drawn) => {
+            Needs::Format(holds) if !holds(writing) => format!("it is not for {format} output"),
+            Needs::Resolution if !writing.resolution && (has_side || !is_drawn) => {
                 format!("{format} states no resolution, and the size in pixels does not follow from it")
             }
             _ => return None,
-        };
-        Some(why)
+        })
     }
 
     fn lost_animation(&self, facts: &Facts) -> Option<Warning> {
-        let was_asked = self.wishes.first_frame || self.wishes.pages.is_some();
-        let Output { format, frames, .. } = self.output;
-        (facts.frames > 1 && *frames == 1 && !was_asked).then(|| {
-            let message = format!(
-                "only the first of {} frames was kept, since {format} is written as a still; gif and webp keep an animation",
-                facts.frames
-            );
-            Warning::new(WarningKind::Still, &message)
-        })
+        let was_asked = self.values.first_frame == Some(true) || self.values.pages.is_some();
+        if facts.frames <= 1 || self.output.frames > 1 || was_asked {
+            return None;
+        }
+        let (frames, format) = (facts.frames, self.output.format);
+        let message = format!(
+            "only the first of {frames} frames was kept, since {format} is written as a still; gif and webp keep an animation"
+        );
+        Some(Warning::new(WarningKind::Still, &message))
     }
 }

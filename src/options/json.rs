@@ -44,8 +44,9 @@ impl Value {
 
 impl Serialize for Options {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(Some(self.values.len() + self.variants.len().min(1)))?;
-        for (name, text) in &self.values {
+        let pairs = self.own_pairs();
+        let mut map = serializer.serialize_map(Some(pairs.len() + self.variants.len().min(1)))?;
+        for (name, text) in &pairs {
             map.serialize_entry(name, &Value::of(name, text))?;
         }
         if !self.variants.is_empty() {

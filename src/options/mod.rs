@@ -1,7 +1,7 @@
 //! What to make of a file: one type, with one set of names, for the library, flags, query strings
 //! and queued jobs.
 //!
-//! Values are kept as text and read by the one table in [`table`], however they were given.
+//! Each option is one row of the table in the media crate. [`table`] makes the typed values and the builders from it.
 
 mod builders;
 mod ignored;
@@ -9,12 +9,15 @@ mod json;
 mod parse;
 mod plan;
 mod table;
+mod values;
 
-use std::{collections::BTreeMap, fmt};
+use std::fmt;
 
-pub use builders::Gravity;
-pub(crate) use plan::Plan;
-
+pub(crate) use self::plan::Plan;
+use self::table::Values;
+pub use self::values::Gravity;
+use self::values::OutputFormat;
+use crate::limits::Lowered;
 use crate::setting::{unknown, usage};
 use crate::{Format, Limits, Operation, Result, Setting};
 
@@ -37,14 +40,18 @@ const MAX_VARIANTS: usize = 32;
 /// assert_eq!(built, parsed);
 /// # Ok::<(), glovebox::Error>(())
 /// ```
-#[derive(Clone, Default, PartialEq, Eq)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Options {
-    values: BTreeMap<&'static str, String>,
+    values: Values,
+    limits: Lowered,
     variants: Vec<(String, Options)>,
     password: Option<String>,
-    /// For `format=auto`: formats and their weights, in thousandths.
-    preferred: Vec<(Format, u16)>,
+    /// For `format=auto`: formats and their weights.
+    preferred: Vec<(Format, f32)>,
 }
+
+/// Only options that hold a NaN differ from themselves, and no job takes those.
+impl Eq for Options {}
 
 impl Options {
     /// Options that write `format`.
@@ -64,11 +71,15 @@ impl Options {
             let variant = parse::variant(value).map_err(|why| table::VARIANT.refuse(value, &why))?;
             self.variants.push(variant);
         } else if let Some(row) = table::row(name) {
-            row.apply(&mut table::Wishes::default(), value)?;
-            self.put(row.setting.name, value.trim());
-        } else if let Some(limit) = Limits::settings().find(|limit| limit.is_called(name)) {
-            Limits::default().set(name, value)?;
-            self.put(limit.name, value.trim());
+            row.read(&mut self.values, value)?;
+            // Two ways to say one thing: the later wins.
+            match name {
+                "gravity" => self.values.focus = None,
+                "focus" => self.values.gravity = None,
+                _ => {}
+            }
+        } else if Limits::settings().any(|limit| limit.is_called(name)) {
+            self.limits.set(name, value)?;
         } else if name == "password" {
             return Err(usage("`password` is not an option, since options end up in logs: pass it by itself"));
         } else {
@@ -77,29 +88,23 @@ impl Options {
         Ok(())
     }
 
-    fn put(&mut self, name: &'static str, value: impl fmt::Display) {
-        // Two ways to say one thing: the later wins.
-        match name {
-            "gravity" => self.values.remove("focus"),
-            "focus" => self.values.remove("gravity"),
-            _ => None,
-        };
-        self.values.insert(name, value.to_string());
+    /// The value of an option that was set, as [`set`](Self::set) takes it.
+    pub fn get(&self, name: &str) -> Option<String> {
+        let name = name.replace('_', "-");
+        self.own_pairs().into_iter().find(|(own, _)| *own == name).map(|(_, value)| value)
     }
 
-    /// The value of an option that was set.
-    pub fn get(&self, name: &str) -> Option<&str> {
-        self.values.get(name.replace('_', "-").as_str()).map(String::as_str)
-    }
-
-    /// The output format, if one was set.
+    /// The output format, if one was named.
     pub fn output_format(&self) -> Option<Format> {
-        self.values.get("format")?.parse().ok()
+        match self.values.format? {
+            OutputFormat::Named(format) => Some(format),
+            OutputFormat::Auto => None,
+        }
     }
 
     /// Whether the format is left to the picture.
     pub fn is_auto_format(&self) -> bool {
-        self.values.get("format").is_some_and(|format| format.eq_ignore_ascii_case(table::AUTO))
+        self.values.format == Some(OutputFormat::Auto)
     }
 
     /// Each variant's name and its own options.
@@ -110,12 +115,20 @@ impl Options {
     /// All but the password, as [`set`](Self::set) takes it.
     pub fn pairs(&self) -> impl Iterator<Item = (&'static str, String)> {
         let variants = self.variant_texts().map(|text| (table::VARIANT.name, text));
-        self.values.iter().map(|(name, value)| (*name, value.clone())).chain(variants)
+        self.own_pairs().into_iter().chain(variants)
+    }
+
+    /// The options and limits that were set, by name.
+    fn own_pairs(&self) -> Vec<(&'static str, String)> {
+        let options = table::TABLE.iter().filter_map(|row| Some((row.setting.name, (row.show)(&self.values)?)));
+        let mut pairs: Vec<_> = options.chain(self.limits.pairs()).collect();
+        pairs.sort();
+        pairs
     }
 
     fn variant_texts(&self) -> impl Iterator<Item = String> {
         self.variants().map(|(name, options)| {
-            let values: Vec<_> = options.values.iter().map(|(name, value)| format!("{name}={value}")).collect();
+            let values: Vec<_> = options.own_pairs().iter().map(|(name, value)| format!("{name}={value}")).collect();
             format!("{name}:{}", values.join(","))
         })
     }

@@ -1,17 +1,35 @@
 //! Reads each sort of value. An error says what was expected; the table adds the option's name.
 
-use std::{fmt::Display, str::FromStr};
+use std::{fmt::Display, str::FromStr, sync::LazyLock};
 
 use glovebox_protocol::media::{PageRange, Rect};
 
-use super::Options;
-use super::table::{self, FITS, FLIPS, FORMATS, GAMUTS, GRAVITIES};
+use super::values::{Gravity, OutputFormat, Pages};
+use super::{Options, table};
 use crate::setting::usage;
-use crate::{Fit, Format, Gamut, Result};
+use crate::{Fit, Format, Gamut, Result, SettingKind};
+
+const MAX_SIDE: u32 = 1_000_000;
+pub(super) const SIDE: SettingKind = SettingKind::Integer { min: 1, max: MAX_SIDE };
+pub(super) const AUTO: &str = "auto";
+pub(super) static FORMATS: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    let written = Format::ALL.iter().filter(|format| format.can_write());
+    written.map(|format| format.name()).chain([AUTO]).collect()
+});
+pub(super) const FITS: &[&str] = &["inside", "cover", "contain", "fill"];
+pub(super) const GAMUTS: &[&str] = &["srgb", "p3"];
+/// Bit 0 of the index is horizontal, bit 1 vertical.
+pub(super) const FLIPS: &[&str] = &["none", "horizontal", "vertical", "both"];
+pub(super) const GRAVITIES: &[&str] =
+    &["northwest", "north", "northeast", "west", "center", "east", "southwest", "south", "southeast"];
 
 pub(super) fn within<T: FromStr + PartialOrd + Display>(text: &str, min: T, max: T) -> Result<T> {
     let value = text.trim().parse().ok().filter(|value| *value >= min && *value <= max);
     value.ok_or_else(|| usage(format_args!("expected a number from {min} to {max}")))
+}
+
+pub(super) fn side(text: &str) -> Result<u32> {
+    within(text, 1, MAX_SIDE)
 }
 
 pub(super) fn switch(text: &str) -> Result<bool> {
@@ -33,11 +51,10 @@ fn choice(text: &str, words: &[&str], others: &[&str]) -> Result<usize> {
     find(words).or_else(|| find(others)).ok_or_else(|| usage(format_args!("expected one of {}", words.join(", "))))
 }
 
-/// `None` for `auto`.
-pub(super) fn format(text: &str) -> Result<Option<Format>> {
+pub(super) fn format(text: &str) -> Result<OutputFormat> {
     match text.parse::<Format>() {
-        Ok(format) if format.can_write() => Ok(Some(format)),
-        _ if text.eq_ignore_ascii_case(table::AUTO) => Ok(None),
+        Ok(format) if format.can_write() => Ok(OutputFormat::Named(format)),
+        _ if text.eq_ignore_ascii_case(AUTO) => Ok(OutputFormat::Auto),
         _ => Err(usage(format_args!("the formats that can be written are {}", FORMATS.join(", ")))),
     }
 }
@@ -50,18 +67,20 @@ pub(super) fn gamut(text: &str) -> Result<Gamut> {
     Ok([Gamut::Srgb, Gamut::P3][choice(text, GAMUTS, &["srgb", "displayp3"])?])
 }
 
-pub(super) fn flip(text: &str) -> Result<(bool, bool)> {
-    choice(text, FLIPS, &["none", "h", "v", "hv"]).map(|axes| (axes & 1 != 0, axes & 2 != 0))
+pub(super) fn flip(text: &str) -> Result<[bool; 2]> {
+    choice(text, FLIPS, &["none", "h", "v", "hv"]).map(|axes| [axes & 1 != 0, axes & 2 != 0])
 }
 
-pub(super) fn gravity(text: &str) -> Result<[f32; 2]> {
+pub(super) fn gravity(text: &str) -> Result<Gravity> {
+    use Gravity::*;
     let others = ["topleft", "top", "topright", "left", "centre", "right", "bottomleft", "bottom", "bottomright"];
-    choice(text, GRAVITIES, &others).map(|cell| [(cell % 3) as f32 / 2.0, (cell / 3) as f32 / 2.0])
+    Ok([NorthWest, North, NorthEast, West, Center, East, SouthWest, South, SouthEast]
+        [choice(text, GRAVITIES, &others)?])
 }
 
-pub(super) fn quarter_turns(text: &str) -> Result<u8> {
+pub(super) fn degrees(text: &str) -> Result<i32> {
     let degrees = text.parse::<i32>().ok().filter(|degrees| degrees % 90 == 0);
-    degrees.map(|degrees| (degrees / 90).rem_euclid(4) as u8).ok_or_else(|| usage("expected 0, 90, 180 or 270"))
+    degrees.ok_or_else(|| usage("expected 0, 90, 180 or 270"))
 }
 
 fn numbers<T: FromStr, const N: usize>(text: &str) -> Option<[T; N]> {
@@ -82,35 +101,18 @@ pub(super) fn crop(text: &str) -> Result<Rect> {
 }
 
 pub(super) fn colour(text: &str) -> Result<[u8; 4]> {
-    let text = text.to_ascii_lowercase();
-    let hex = match text.as_str() {
-        "transparent" | "none" => "0000",
-        "white" => "fff",
-        "black" => "000",
-        "grey" | "gray" => "808080",
-        "silver" => "c0c0c0",
-        "red" => "f00",
-        "green" => "008000",
-        "lime" => "0f0",
-        "blue" => "00f",
-        "yellow" => "ff0",
-        "cyan" => "0ff",
-        "magenta" => "f0f",
-        other => other.strip_prefix('#').unwrap_or(other),
-    };
-    let digits: Option<Vec<u8>> = hex.chars().map(|c| c.to_digit(16).map(|digit| digit as u8)).collect();
-    let channels: Vec<u8> = match digits {
-        Some(digits) if matches!(digits.len(), 3 | 4) => digits.iter().map(|digit| digit * 17).collect(),
-        Some(digits) if matches!(digits.len(), 6 | 8) => digits.chunks(2).map(|pair| pair[0] * 16 + pair[1]).collect(),
-        _ => return Err(usage("expected a colour such as white, transparent, #f80, #ff8800 or #ff880080")),
-    };
-    Ok(std::array::from_fn(|i| channels.get(i).copied().unwrap_or(255)))
+    // SVG's word for it, which CSS's colours lack.
+    let text = if text.eq_ignore_ascii_case("none") { "transparent" } else { text };
+    match csscolorparser::parse(text) {
+        Ok(colour) => Ok(colour.to_rgba8()),
+        Err(_) => Err(usage("expected a CSS colour such as white, transparent, #f80, #ff8800 or #ff880080")),
+    }
 }
 
 pub(super) const ALL_PAGES: PageRange = PageRange { first: 1, last: None };
 
 /// Ascending, disjoint ranges, however the pages were listed.
-pub(super) fn pages(text: &str) -> Result<Vec<PageRange>> {
+pub(super) fn pages(text: &str) -> Result<Pages> {
     let listed: Option<Vec<_>> = text.split(',').map(|part| page_range(part.trim())).collect();
     let mut listed = listed.ok_or_else(|| usage("expected pages from 1 on, such as 2, 1,3-5, 4- or all"))?;
     listed.sort_by_key(|range| range.first);
@@ -121,7 +123,7 @@ pub(super) fn pages(text: &str) -> Result<Vec<PageRange>> {
         }
         overlaps
     });
-    Ok(listed)
+    Ok(Pages::Ranges(listed))
 }
 
 fn page_range(text: &str) -> Option<PageRange> {
@@ -165,7 +167,7 @@ pub(super) fn variant_name(name: &str) -> Result<()> {
 }
 
 pub(super) fn variant_row(name: &str) -> Result<&'static table::Row> {
-    let allowed = table::TABLE.iter().filter(|row| row.per_output);
+    let allowed = table::TABLE.iter().filter(|row| !row.shared);
     let found = allowed.clone().find(|row| row.setting.is_called(name));
     found.ok_or_else(|| crate::setting::unknown("option of a variant", name, allowed.map(|row| &row.setting)))
 }

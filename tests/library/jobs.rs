@@ -67,7 +67,7 @@ fn a_pipe_is_an_input_and_an_endless_stream_is_over_the_limit() {
 
     let error = glovebox.spool(std::io::repeat(0)).unwrap_err();
     assert_eq!((error.limit(), error.http_status()), (Some(Limit::Input), 413));
-    assert!(error.message().contains("5 MiB") && error.message().contains("--max-input"), "{error}");
+    assert!(error.message().contains("5 MiB") && error.message().contains("`max_input`"), "{error}");
 }
 
 #[test]

@@ -75,18 +75,18 @@ fn x32_and_i386_entry_points_end_the_worker() {
 
 #[test]
 fn spinning_worker_meets_its_deadline() {
-    costs_within(hurried(), Act::Spin, Limit, "700ms (raise it with --timeout)");
+    costs_within(hurried(), Act::Spin, Limit, "700ms (raise it with `timeout`)");
 }
 
 #[test]
 fn hanging_worker_meets_its_deadline() {
-    costs_within(hurried(), Act::Hang, Limit, "--timeout");
+    costs_within(hurried(), Act::Hang, Limit, "`timeout`");
 }
 
 #[test]
 fn endless_allocation_meets_the_memory_limit() {
-    costs(Act::Allocate, Limit, "67108864 bytes (raise it with --max-memory)");
-    costs(Act::AllocateInC, Limit, "--max-memory");
+    costs(Act::Allocate, Limit, "67108864 bytes (raise it with `max_memory`)");
+    costs(Act::AllocateInC, Limit, "`max_memory`");
 }
 
 #[test]

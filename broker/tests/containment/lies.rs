@@ -64,7 +64,7 @@ fn half_a_frame_is_a_violation() {
     for len in [3, 8, 9, 50] {
         costs(says(whole[..len].to_vec()), Violation, "middle of a message");
     }
-    costs_within(hurried(), Act::Send(whole[..50].to_vec(), Box::new(Act::Hang)), Limit, "--timeout");
+    costs_within(hurried(), Act::Send(whole[..50].to_vec(), Box::new(Act::Hang)), Limit, "`timeout`");
 }
 
 #[test]
@@ -85,7 +85,7 @@ fn reply_counts_only_after_a_clean_exit() {
     costs(then(Act::Behave), Violation, "after its reply");
     costs(then(Act::Exec), Violation, "forbidden system call");
     costs(then(Act::OverflowStack), Crash, "SIGSEGV");
-    costs_within(hurried(), then(Act::Spin), Limit, "--timeout");
+    costs_within(hurried(), then(Act::Spin), Limit, "`timeout`");
 }
 
 #[test]
@@ -98,7 +98,7 @@ fn session_too_refuses_a_worker_that_goes_on_after_its_reply() {
 
 #[test]
 fn one_byte_a_second_meets_the_deadline() {
-    costs_within(hurried(), Act::Trickle(framed(&FromWorker::Done, &[1; 999])), Limit, "--timeout");
+    costs_within(hurried(), Act::Trickle(framed(&FromWorker::Done, &[1; 999])), Limit, "`timeout`");
 }
 
 #[test]
@@ -106,10 +106,10 @@ fn flood_meets_a_cap() {
     let mut small = budget();
     (small.max_messages, small.max_output) = (10_000, 1 << 20);
     costs_within(small, Act::Flood(framed(&FromWorker::Piece { note: 0 }, &[])), Limit, "10000 messages");
-    costs_within(small, Act::Flood(framed(&FromWorker::Piece { note: 0 }, &[0; 999])), Limit, "--max-output");
+    costs_within(small, Act::Flood(framed(&FromWorker::Piece { note: 0 }, &[0; 999])), Limit, "`max_output`");
     // It never reads the answers, so the broker's writes stall.
     let read = FromWorker::Read { source: 0, offset: u64::MAX, len: u32::MAX };
-    costs_within(hurried(), Act::Flood(framed(&read, &[])), Limit, "--timeout");
+    costs_within(hurried(), Act::Flood(framed(&read, &[])), Limit, "`timeout`");
 }
 
 #[test]

@@ -67,7 +67,7 @@ fn an_option_that_cannot_affect_the_job_is_a_warning() {
     };
     let name = |flags: &'static str| flags[2..].split(' ').next().unwrap();
     for (deaf, flags, heeding) in cases {
-        assert!(warnings(deaf, flags).contains(&format!("`{}` had no effect", name(flags))), "{deaf} {flags}");
+        assert!(warnings(deaf, flags).contains(&format!("--{} had no effect", name(flags))), "{deaf} {flags}");
         assert_eq!(warnings(heeding, flags), "");
     }
     for (flags, missing) in [
@@ -76,10 +76,10 @@ fn an_option_that_cannot_affect_the_job_is_a_warning() {
         ("--focus 0,0 --width 9 --height 9", "--fit contain"),
         ("--enlarge", "--width 99"),
     ] {
-        assert!(warnings("png", flags).contains(&format!("`{}` had no effect", name(flags))), "{flags}");
+        assert!(warnings("png", flags).contains(&format!("--{} had no effect", name(flags))), "{flags}");
         assert_eq!(warnings("png", &format!("{flags} {missing}")), "");
     }
-    assert!(warnings("webp", "--quality 50 --lossless").contains("`quality`"));
+    assert!(warnings("webp", "--quality 50 --lossless").contains("--quality"));
 }
 
 #[test]
@@ -88,6 +88,6 @@ fn an_inherited_option_is_ignored_only_if_no_variant_heeds_it() {
     scratch.write("in.png", png(40, 20));
     let stderr = |flags| scratch.line(&format!("convert in.png -o out/ --variant a:format=jpeg {flags}")).ok().stderr;
     assert_eq!(stderr("--variant b:format=png --quality 50"), "");
-    assert!(stderr("--variant b:format=png,quality=50").contains("`quality` had no effect on the variant `b`"));
-    assert!(stderr("--variant b:format=png --no-text").contains("`no-text` had no effect"));
+    assert!(stderr("--variant b:format=png,quality=50").contains("--quality had no effect on the variant `b`"));
+    assert!(stderr("--variant b:format=png --no-text").contains("--no-text had no effect"));
 }

@@ -9,7 +9,7 @@ use crate::server::{Server, photo};
 #[test]
 fn an_upload_over_the_limit_is_a_413_however_it_is_sent() {
     let (server, large) = (Server::start(&["--max-input", "100kB"]), vec![0; 8 << 20]);
-    let too_large = |reply: crate::client::Reply| drop(reply.problem(413, "limit", "--max-input"));
+    let too_large = |reply: crate::client::Reply| drop(reply.problem(413, "limit", "`max-input`"));
     too_large(server.connect().head("POST /v1/inspect", &[], 1 << 40).reply());
     too_large(server.post("/v1/inspect", &[], &large));
     too_large(server.post("/v1/inspect", &[FORM], &form(&[("name=\"file\"", &large[..100_001])])));
@@ -24,7 +24,7 @@ fn an_upload_over_the_limit_is_a_413_however_it_is_sent() {
 fn parts_and_headers_are_capped() {
     let (server, photo) = (Server::start(&["--max-parts", "2"]), photo());
     let body = form(&[("name=\"file\"", &photo), ("name=\"width\"", b"5"), ("name=\"height\"", b"5")]);
-    server.post("/v1/convert", &[FORM], &body).problem(422, "limit", "--max-parts");
+    server.post("/v1/convert", &[FORM], &body).problem(422, "limit", "`max-parts`");
     assert_eq!(server.post("/v1/convert", &[&format!("X: {}", "y".repeat(400_000))], &[]).status, 431);
 }
 
@@ -35,7 +35,7 @@ fn a_stalled_upload_holds_its_share_of_the_budget_but_no_worker() {
     stalled.head("POST /v1/inspect", &[], 90_000).write([0; 80_000]);
     server.await_metric("glovebox_spooled_bytes 80000");
     server.post("/v1/inspect", &[], &photo()).ok("application/json");
-    server.post("/v1/inspect", &[], &[0; 30_000]).problem(503, "busy", "--spool-budget");
+    server.post("/v1/inspect", &[], &[0; 30_000]).problem(503, "busy", "`spool-budget`");
     drop(stalled);
     server.await_metric("glovebox_spooled_bytes 0");
 }
@@ -43,7 +43,7 @@ fn a_stalled_upload_holds_its_share_of_the_budget_but_no_worker() {
 #[test]
 fn a_slow_head_or_body_runs_out_of_time() {
     let server = Server::start(&["--header-timeout", "1s", "--body-timeout", "200ms"]);
-    server.connect().head("POST /v1/inspect", &[], 10).write("12345").reply().problem(408, "limit", "--body-timeout");
+    server.connect().head("POST /v1/inspect", &[], 10).write("12345").reply().problem(408, "limit", "`body-timeout`");
     let closed = server.connect().write("POST /v1/inspect HTTP/1.1\r\nHo").try_reply().err().unwrap();
     assert_eq!(closed.kind(), ErrorKind::UnexpectedEof);
 }

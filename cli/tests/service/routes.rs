@@ -118,6 +118,34 @@ fn format_auto_picks_one_that_holds_the_picture_and_decodes_once() {
 }
 
 #[test]
+fn the_weights_in_accept_decide_on_json_and_packages() {
+    let server = Server::start(&[]);
+    let cases = [
+        ("text", "text/plain, application/json;q=0.1", "text/plain"),
+        ("text", "text/plain;q=0.5, Application/JSON", "application/json"),
+        ("text", "application/json, text/plain, */*", "application/json"),
+        ("text", "*/*", "text/plain"),
+        ("convert?format=png", "image/*, application/zip;q=0.1", "image/png"),
+        ("convert?format=png", "image/png;q=0.1, application/zip", "application/zip"),
+        ("convert?format=png&pages=all", "multipart/mixed;q=0.2, application/zip", "application/zip"),
+        ("convert?format=png&pages=all", "multipart/mixed, application/zip;q=0.2", "multipart/mixed"),
+    ];
+    for (route, accept, media_type) in cases {
+        server.post(&format!("/v1/{route}"), &[&format!("Accept: {accept}")], &report()).ok(media_type);
+    }
+}
+
+#[test]
+fn a_message_names_an_option_as_the_query_does() {
+    let server = Server::start(&["--max-pixels", "9999"]);
+    let reply =
+        server.post("/v1/convert", &[], &photo()).problem(422, "limit", "the operator sets it with `max-pixels`");
+    assert!(!reply.text().contains("--"), "{}", reply.text());
+    let reply = server.post("/v1/convert?format=png&no_text", &[], &crate::support::samples::png(4, 4)).ok("image/png");
+    assert!(reply.header("glovebox-warnings").unwrap().contains("`no-text` had no effect"));
+}
+
+#[test]
 fn inspect_text_and_sanitize_answer() {
     let server = Server::start(&[]);
     let facts = server.post("/v1/inspect", &[], &photo()).ok("application/json").json();

@@ -63,7 +63,7 @@ fn converse(server: &Server, connection: u32, end: Instant) -> Outcomes {
                 "unread".to_owned()
             }
             (0, _) => {
-                client.head(CONVERT, &[], 1 << 20).write(&broken).reply().problem(408, "limit", "--body-timeout");
+                client.head(CONVERT, &[], 1 << 20).write(&broken).reply().problem(408, "limit", "`body-timeout`");
                 client = server.connect();
                 "stalled".to_owned()
             }

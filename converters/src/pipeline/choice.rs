@@ -27,7 +27,8 @@ fn best_first(target: &Target, facts: &Facts) -> Vec<Choice> {
     } else {
         [Webp, Avif, Jpeg, Png, Gif]
     };
-    let place = |choice: &Choice| order.iter().position(|format| *format == choice.encoding.format);
+    let place =
+        |choice: &Choice| order.iter().position(|format| *format == choice.encoding.format).unwrap_or(order.len());
     let mut choices = target.choices.clone();
     choices.sort_by(|a, b| b.weight.total_cmp(&a.weight).then(place(a).cmp(&place(b))));
     choices
@@ -39,10 +40,10 @@ fn check_fit(encoding: &Encoding, [width, height]: [u32; 2], max_memory: u64) ->
     if width.max(height) > longest {
         return Err(Failure::limit(format_args!(
             "the output would be {width}x{height}, and {format} holds at most {longest} pixels a side \
-             (shrink it with --width and --height, or write PNG)"
+             (shrink it with `width` and `height`, or write PNG)"
         )));
     }
-    let needed = (u64::from(width) * u64::from(height)).saturating_mul(bytes_per_pixel(encoding));
+    let needed = (u64::from(width) * u64::from(height)).saturating_mul(encoding.bytes_per_pixel());
     if needed > max_memory {
         let (needed, limit) = (needed.div_ceil(1 << 20), max_memory >> 20);
         let how = if encoding.lossless { "lossless " } else { "" };
@@ -52,17 +53,4 @@ fn check_fit(encoding: &Encoding, [width, height]: [u32; 2], max_memory: u64) ->
         return Err(Failure::over(Limit::Memory, what));
     }
     Ok(())
-}
-
-/// The memory that an encoder takes for a photo, by its peak resident size at 6 megapixels. Those that
-/// write as the rows come take next to none.
-fn bytes_per_pixel(encoding: &Encoding) -> u64 {
-    match encoding.format {
-        Format::Webp if encoding.lossless => 27,
-        Format::Webp => 6,
-        Format::Avif => 16,
-        Format::Gif => 21,
-        Format::Jpeg if encoding.progressive => 2,
-        _ => 0,
-    }
 }

@@ -257,9 +257,10 @@ impl Pipeline {
             if self.done == 0 && target.animate {
                 self.animated.extend(file.map(|(output, _)| output));
             }
-            let conversion = self.conversion((picture.colour.clone(), raster.channels, raster.depth, target.gamut));
+            let conversion =
+                self.conversion((picture.colour.clone(), raster.channels, raster.depth, target.encoding.gamut));
             let padded = plan.turn.axes(plan.resized) != plan.canvas;
-            let stays = in_planes && target.ycc420 && conversion.is_identity() && !padded;
+            let stays = in_planes && target.encoding.is_ycc420() && conversion.is_identity() && !padded;
             let painter = Painter::new(conversion, &raster, &target, padded, &self.cx);
             let frame = file.map(|(output, format)| Frame {
                 output,

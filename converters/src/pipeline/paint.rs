@@ -71,10 +71,10 @@ impl Painter {
 /// The target's background, in its colour space.
 fn background(target: &Target, cx: &Context) -> [u8; 4] {
     let given = target.background.unwrap_or_default();
-    let srgb = if target.opaque { over(given, WHITE) } else { given };
+    let srgb = if target.is_opaque() { over(given, WHITE) } else { given };
     let mut converted = srgb;
-    if target.gamut != Gamut::Srgb && target.background.is_some() {
-        Conversion::new(&Colour::Srgb, Channels::Rgba, Depth::Eight, target.gamut, cx).apply(&srgb, &mut converted);
+    if target.encoding.gamut != Gamut::Srgb && target.background.is_some() {
+        Conversion::new(&Colour::Srgb, Channels::Rgba, Depth::Eight, target.encoding.gamut, cx).apply(&srgb, &mut converted);
     }
     converted
 }

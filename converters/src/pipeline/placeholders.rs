@@ -11,9 +11,9 @@ const SIDE: u32 = 64;
 
 /// The tiny copy: turned and cropped like the first output, if there is one.
 pub(super) fn target(first: Option<&Target>) -> Target {
-    let Target { quarter_turns, flip_horizontal, flip_vertical, crop, .. } = first.cloned().unwrap_or_default();
+    let Target { rotate, flip, crop, .. } = first.cloned().unwrap_or_default();
     let (width, height) = (Some(SIDE), Some(SIDE));
-    Target { quarter_turns, flip_horizontal, flip_vertical, crop, width, height, ..Target::default() }
+    Target { rotate, flip, crop, width, height, ..Target::default() }
 }
 
 pub(super) fn compute(pixels: &[u8], layout: Layout, [width, height]: [u32; 2]) -> Result<Placeholders, Failure> {

@@ -25,11 +25,11 @@ prop_compose! {
     fn boxes(fit: Fit)(
         [width, height] in [1..3000_u32, 1..3000],
         focus in [0.0..=1.0_f32, 0.0..=1.0],
-        quarter_turns in 0..4_u8,
+        quarter_turns in 0..4,
         (flip_horizontal, flip_vertical, enlarge) in any::<(bool, bool, bool)>(),
     ) -> Target {
         let (width, height, focus) = (Some(width), Some(height), Some(focus));
-        Target { width, height, fit, focus, quarter_turns, flip_horizontal, flip_vertical, enlarge, ..Target::default() }
+        Target { width, height, fit, focus, rotate: quarter_turns * 90, flip: [flip_horizontal, flip_vertical], enlarge, ..Target::default() }
     }
 }
 

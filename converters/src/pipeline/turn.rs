@@ -18,8 +18,8 @@ impl Turn {
             transpose: matches!(orientation, 5..=8),
             mirror: [matches!(orientation, 2 | 3 | 6 | 7), matches!(orientation, 3 | 4 | 7 | 8)],
         };
-        let rotated = (0..target.quarter_turns).fold(upright, |turn, _| turn.then(Self::CLOCKWISE));
-        rotated.then(Self { transpose: false, mirror: [target.flip_horizontal, target.flip_vertical] })
+        let rotated = (0..(target.rotate / 90).rem_euclid(4)).fold(upright, |turn, _| turn.then(Self::CLOCKWISE));
+        rotated.then(Self { transpose: false, mirror: target.flip })
     }
 
     fn then(self, next: Self) -> Self {

@@ -144,8 +144,8 @@ impl<'a> Checker<'a> {
         let fits =
             |side, most: Option<u32>| most.is_none_or(|most| side == most || side < most && target.fit == Fit::Inside);
         ensure(fits(frame.width, target.width) && fits(frame.height, target.height), "a frame misses its box")?;
-        ensure(!(target.opaque && frame.layout == Layout::Rgba), "an opaque output has alpha")?;
-        ensure(target.ycc420 || frame.layout != Layout::Ycc420, "a frame is in planes that were not asked for")?;
+        ensure(!(target.is_opaque() && frame.layout == Layout::Rgba), "an opaque output has alpha")?;
+        ensure(encoding.is_ycc420() || frame.layout != Layout::Ycc420, "a frame is in planes that were not asked for")?;
         ensure(is_page_size(frame.points), "a page has no size")?;
         ensure(frame.dpi.is_none_or(|dpi| DPI.contains(&dpi)), "a frame's resolution is out of range")?;
         ensure(frame.timing.is_none() || target.animate && self.request.pages.is_none(), "a still has timing")?;

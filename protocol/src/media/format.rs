@@ -44,27 +44,52 @@ impl Format {
                 "jpeg",
                 "image/jpeg",
                 &["jpg", "jpe", "jfif"],
-                Writing { alpha: false, progressive: true, resolution: true, longest_side: 65_500, ..Writing::LOSSY },
+                Writing {
+                    universal: true,
+                    alpha: false,
+                    progressive: true,
+                    resolution: true,
+                    longest_side: 65_500,
+                    ..Writing::LOSSY
+                },
             ),
             Self::Png => written(
                 "png",
                 "image/png",
                 &["apng"],
-                Writing { lossy: false, lossless: true, resolution: true, ..Writing::LOSSY },
+                Writing { universal: true, lossy: false, lossless: true, resolution: true, ..Writing::LOSSY },
             ),
             Self::Webp => written(
                 "webp",
                 "image/webp",
                 &[],
-                Writing { animation: true, lossless: true, longest_side: 16_383, ..Writing::LOSSY },
+                Writing {
+                    animation: true,
+                    lossless: true,
+                    longest_side: 16_383,
+                    memory: Memory { usual: 6, lossless: 27 },
+                    ..Writing::LOSSY
+                },
             ),
             Self::Gif => written(
                 "gif",
                 "image/gif",
                 &[],
-                Writing { animation: true, wide_gamut: false, longest_side: 65_535, ..Writing::LOSSY },
+                Writing {
+                    universal: true,
+                    animation: true,
+                    wide_gamut: false,
+                    longest_side: 65_535,
+                    memory: Memory { usual: 21, lossless: 0 },
+                    ..Writing::LOSSY
+                },
             ),
-            Self::Avif => written("avif", "image/avif", &[], Writing { longest_side: 65_535, ..Writing::LOSSY }),
+            Self::Avif => written(
+                "avif",
+                "image/avif",
+                &[],
+                Writing { longest_side: 65_535, memory: Memory { usual: 16, lossless: 0 }, ..Writing::LOSSY },
+            ),
             Self::Pdf => written(
                 "pdf",
                 "application/pdf",
@@ -118,6 +143,8 @@ struct Row {
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Writing {
+    /// Whether every program that shows pictures reads it.
+    pub universal: bool,
     /// Transparency.
     pub alpha: bool,
     /// Several frames in time.
@@ -136,11 +163,22 @@ pub struct Writing {
     pub resolution: bool,
     /// The most pixels in a row or a column.
     pub longest_side: u32,
+    /// What its encoder needs.
+    pub memory: Memory,
+}
+
+/// Bytes of an encoder's memory for each pixel of a photo, from its peak resident size at 6 megapixels.
+/// One that writes as the rows come takes next to none.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Memory {
+    pub usual: u8,
+    pub lossless: u8,
 }
 
 impl Writing {
     /// A lossy still, from which the table's rows differ.
     const LOSSY: Self = Self {
+        universal: false,
         alpha: true,
         animation: false,
         pages: false,
@@ -150,6 +188,7 @@ impl Writing {
         wide_gamut: true,
         resolution: false,
         longest_side: u32::MAX,
+        memory: Memory { usual: 0, lossless: 0 },
     };
 }
 

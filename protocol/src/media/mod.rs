@@ -8,9 +8,11 @@ mod document;
 mod facts;
 mod font;
 mod format;
+mod options;
 mod pdf;
 mod request;
 mod stream;
+mod target;
 
 pub use check::{Checker, Owed};
 pub use document::*;
@@ -18,8 +20,9 @@ pub use facts::{DPI, Facts, Placeholders, Report, Warning, WarningKind};
 pub use font::{FONT_FILE, FontFace, FontMatch, FontQuery, Generic, INDEX_FONTS, Likeness, Script};
 pub use format::{Format, Writing};
 pub use pdf::{ActiveContent, PageSize, PdfFacts};
-pub use request::{Choice, DecodeRequest, Encoding, Fit, Gamut, Opening, PageRange, Rect, Target};
+pub use request::{DecodeRequest, Opening, PageRange};
 pub use stream::{Chunk, Frame, Layout, Piece, Timing};
+pub use target::{Choice, Encoding, Fit, Gamut, Rect, Target};
 
 /// The name of the task that reads uploads. Request: [`DecodeRequest`]; reply: [`Report`].
 pub const DECODE: &str = "glovebox.decode";

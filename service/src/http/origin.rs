@@ -27,7 +27,9 @@ fn check(request: &Request, settings: &Settings) -> Result<(), Problem> {
     // A browser always sends a host.
     let host = header(HOST.as_str());
     if let Some(host) = host.as_deref().filter(|host| !is_own_host(host, &settings.allowed_hosts)) {
-        let why = format_args!("with no token, the service does not answer for `{host:.80}` (name it in --allow-host)");
+        let why = format_args!(
+            "with no token, the service does not answer for `{host:.80}` (the operator can name it in `allow-host`)"
+        );
         return Err(Problem::client(StatusCode::FORBIDDEN, why));
     }
 
@@ -39,7 +41,7 @@ fn check(request: &Request, settings: &Settings) -> Result<(), Problem> {
     };
     let allows = |allowed: &String| allowed == "*" || Some(allowed.trim_end_matches('/')) == origin.as_deref();
     if is_foreign && !request.method().is_safe() && !settings.cors_origins.iter().any(allows) {
-        let why = "with no token, the service takes no posts from another site's page (name it in --cors-origin)";
+        let why = "with no token, the service takes no posts from another site's page (the operator can name it in `cors-origin`)";
         return Err(Problem::client(StatusCode::FORBIDDEN, why));
     }
     Ok(())

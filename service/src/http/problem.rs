@@ -26,7 +26,7 @@ pub(crate) struct Problem {
 impl Problem {
     pub fn new(status: StatusCode, error: &Error) -> Self {
         let title = status.canonical_reason().unwrap_or_default();
-        let detail = error.message().to_owned();
+        let detail = crate::terms::message(error.message());
         Self { r#type: "about:blank", title, status: status.as_u16(), kind: error.kind(), detail }
     }
 

@@ -6,12 +6,11 @@ use std::time::Duration;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_TYPE, VARY};
 use axum::http::response::Builder;
 use axum::response::Response;
-use glovebox::{Converted, Error, Glovebox, Result, Text};
+use glovebox::{Answer, Converted, Error, Glovebox, Result, Text};
 
 use super::body::Parts;
 use super::package::{Manifest, Package};
 use super::{blocking, headers, negotiate::Accept};
-use crate::Answer;
 
 const JSON: &str = "application/json";
 
@@ -24,7 +23,7 @@ pub(super) struct Form {
 }
 
 pub(super) async fn reply(glovebox: &Glovebox, answer: Answer, form: Form, took: Duration) -> Result<Response> {
-    let (_, warnings, usage) = answer.common();
+    let (warnings, usage) = (answer.warnings(), answer.usage());
     let ms = |time: Duration| time.as_secs_f64() * 1000.0;
     let mut head = Response::builder()
         .header(headers::TIMING, format!("job;dur={:.1}, cpu;dur={:.1}", ms(took), ms(usage.cpu_time)))
@@ -35,7 +34,10 @@ pub(super) async fn reply(glovebox: &Glovebox, answer: Answer, form: Form, took:
     }
     match answer {
         Answer::Files(converted) => files(head, converted, form).await,
-        Answer::Text(text) => words(glovebox, head, text, form.json || form.accept.names(JSON)).await,
+        Answer::Text(text) => {
+            let as_json = form.json || form.accept.instead_of("text/plain", &[(JSON, ())]).is_some();
+            words(glovebox, head, text, as_json).await
+        }
         Answer::Facts(facts) => {
             let json = serde_json::to_vec(&facts).map_err(unwritten)?;
             head.header(CONTENT_TYPE, JSON).body(json.into()).map_err(unwritten)
@@ -57,8 +59,10 @@ async fn files(mut head: Builder, converted: Converted, form: Form) -> Result<Re
         ("multipart/form-data", Package::Form),
         ("application/zip", Package::Zip),
     ];
-    let accepted = types.into_iter().find(|(media_type, _)| form.accept.names(media_type)).map(|(_, package)| package);
-    match form.package.or(accepted).or((converted.outputs.len() > 1).then_some(Package::Zip)) {
+    let is_single = converted.outputs.len() == 1;
+    let usual = if is_single { converted.output().format.media_type() } else { "application/zip" };
+    let package = form.package.or(form.accept.instead_of(usual, &types));
+    match package.or((!is_single).then_some(Package::Zip)) {
         Some(package) => several(head, converted, package, form.stem).await,
         None => single(head, &converted, &form.stem),
     }

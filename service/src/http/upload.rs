@@ -43,12 +43,12 @@ struct MaxBody {
 
 impl MaxBody {
     fn check(self, length: u64) -> Result<(), Problem> {
-        let (most, flag) = match length.saturating_sub(self.overhead) {
-            file if file > self.max_input => (self.max_input, Limit::Input.flag()),
-            file if file > self.spool_budget => (self.spool_budget, "--spool-budget"),
+        let (most, setting) = match length.saturating_sub(self.overhead) {
+            file if file > self.max_input => (self.max_input, Limit::Input.name()),
+            file if file > self.spool_budget => (self.spool_budget, "spool_budget"),
             _ => return Ok(()),
         };
-        let why = format_args!("the upload is over the limit of {most} bytes (raise it with {flag})");
+        let why = format_args!("the upload is over the limit of {most} bytes (raise it with `{setting}`)");
         Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, &Error::new(ErrorKind::Limit, why)))
     }
 }
@@ -88,7 +88,7 @@ impl Intake {
             }
         };
         let Ok(result) = tokio::time::timeout(self.timeout, reading).await else {
-            let why = format_args!("the upload took over {:?} (raise it with --body-timeout)", self.timeout);
+            let why = format_args!("the upload took over {:?} (raise it with `body-timeout`)", self.timeout);
             return Err(Problem::new(StatusCode::REQUEST_TIMEOUT, &Error::new(ErrorKind::Limit, why)));
         };
         let (upload, stem) = result.map_err(|why| refusal.get().cloned().unwrap_or_else(|| why.into()))?;
@@ -106,7 +106,7 @@ impl Intake {
         while let Some(field) = form.next_field().await.map_err(malformed)? {
             parts += 1;
             if parts > self.max_parts {
-                let why = format_args!("the form has over {} parts (raise it with --max-parts)", self.max_parts);
+                let why = format_args!("the form has over {} parts (raise it with `max-parts`)", self.max_parts);
                 return Err(Error::new(ErrorKind::Limit, why));
             }
             let name = field.name().unwrap_or_default().to_owned();

@@ -44,7 +44,7 @@ pub(super) fn encode(canvas: &Canvas, encoding: &Encoding) -> Result<Vec<u8>, Fa
             Err(Failure::over(Limit::Memory, "writing this WebP needs more memory than a worker has"))
         }
         code => Err(Failure::limit(format_args!(
-            "the picture has more detail than WebP can hold (shrink it or lower --quality): {code:?}"
+            "the picture has more detail than WebP can hold (shrink it or lower `quality`): {code:?}"
         ))),
     }
 }

@@ -58,7 +58,7 @@ impl Decoder for Jpeg {
             return Ok(());
         }
         // libjpeg shrinks by averaging, so it must leave Lanczos enough to hide that.
-        let wanted = out.finest(&picture, |target| if target.coarse { 1.5 } else { 2.0 });
+        let wanted = out.finest(&picture, |target| if target.encoding.is_coarse() { 1.5 } else { 2.0 });
         let share = (wanted[0] / picture.size[0]).max(wanted[1] / picture.size[1]);
         let eighths = [1, 2, 4].into_iter().find(|eighths| f64::from(*eighths) >= share * 8.0).unwrap_or(8);
         match decode_with_libjpeg(&self.cx, picture, eighths, out) {

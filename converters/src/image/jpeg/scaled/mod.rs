@@ -37,8 +37,8 @@ pub(super) fn decode(
     let regular = headers.coding.iter().try_for_each(|(marker, body)| coding.note(*marker, body));
     let Some(scan) = regular.and_then(|()| coding.scan(&headers.first_scan)) else { return Ok(false) };
     // A scaled decode is a cruder filter than Lanczos. Only a coarse output hides that.
-    let headroom = |target: &Target| if target.coarse { 1.0 } else { 2.0 };
-    let colour = |target: &Target| if target.ycc420 { 0.5 } else { headroom(target) };
+    let headroom = |target: &Target| if target.encoding.is_coarse() { 1.0 } else { 2.0 };
+    let colour = |target: &Target| if target.encoding.is_ycc420() { 0.5 } else { headroom(target) };
     let wanted = [out.finest(picture, headroom), out.finest(picture, colour)];
     let size = |index: usize| [0, 1].map(|axis| block_size(wanted[index.min(1)][axis] / coding.extent(index)[axis]));
     let sizes: Vec<_> = (0..coding.components.len()).map(size).collect();

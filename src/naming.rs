@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use glovebox::{Converted, Error, ErrorKind, Format, Options, Output};
+use crate::{Converted, Error, ErrorKind, Format, Options, Output};
 
 /// The names of one input's outputs: `STEM[-VARIANT][-PAGE].EXTENSION`.
 #[derive(Debug)]
@@ -27,7 +27,7 @@ impl Naming {
     /// Outputs that mirror the input `name` in `folder`. With no format in `options`, a name that says
     /// JPEG, PNG, WebP, GIF or AVIF keeps that format, and for any other the picture decides.
     pub fn in_folder(folder: &Path, name: &Path, options: &Options) -> Self {
-        let kept = format_of(name).filter(|format| format.can_write() && *format != Format::Pdf);
+        let kept = format_of(name).filter(|format| format.can_write() && !format.writing().pages);
         let base = |format: Format| with_ending(&folder.join(name), "", format.extension());
         match options.output_format().or(kept.filter(|_| !options.is_auto_format())) {
             Some(format) => Self::like(base(format), options),
@@ -61,28 +61,21 @@ impl Naming {
         &self.options
     }
 
-    /// The name of one output. Page numbers are as wide as the document's last, so that names sort.
+    /// The name of one output.
     pub fn of(&self, converted: &Converted, output: &Output) -> PathBuf {
-        let width = converted.facts.pages.max(converted.facts.frames).to_string().len();
-        let page = self.is_numbered(output.format).then(|| format!("-{:0width$}", output.page));
-        self.path(output.variant.as_deref(), output.format, &page.unwrap_or_default())
+        self.path(&converted.suffix(output), output.format)
     }
 
-    fn is_numbered(&self, format: Format) -> bool {
-        self.options.get("pages").is_some() && format != Format::Pdf
-    }
-
-    fn path(&self, variant: Option<&str>, format: Format, page: &str) -> PathBuf {
-        let suffix = variant.map(|name| format!("-{name}")).unwrap_or_default() + page;
+    fn path(&self, suffix: &str, format: Format) -> PathBuf {
         let spelt = self.base.extension().and_then(|extension| extension.to_str());
         match spelt.filter(|_| format_of(&self.base) == Some(format)) {
-            Some(extension) => with_ending(&self.base, &suffix, extension),
+            Some(extension) => with_ending(&self.base, suffix, extension),
             None if suffix.is_empty() && !self.options.is_auto_format() => self.base.clone(),
-            None => with_ending(&self.base, &suffix, format.extension()),
+            None => with_ending(&self.base, suffix, format.extension()),
         }
     }
 
-    /// Every name that may be written, with [`ANY_PAGE`] for a page number.
+    /// Every name that may be written, with `<page>` for a page number.
     pub fn patterns(&self) -> Vec<PathBuf> {
         let mut outputs: Vec<_> = self.options.variants().map(|(name, own)| (Some(name), own)).collect();
         if outputs.is_empty() {
@@ -91,20 +84,24 @@ impl Naming {
         let mut patterns = Vec::new();
         for (variant, own) in outputs {
             let options = if own.get("format").is_some() { own } else { &self.options };
-            let formats =
-                if options.is_auto_format() { AUTO_FORMATS.into() } else { Vec::from_iter(options.output_format()) };
-            for format in formats {
-                patterns.push(self.path(variant, format, if self.is_numbered(format) { ANY_PAGE } else { "" }));
+            // What a picture can decide on.
+            let may_be_picked = |format: &Format| options.is_auto_format() && format.writing().universal;
+            for format in Format::ALL.iter().copied().filter(may_be_picked).chain(options.output_format()) {
+                let is_numbered = self.options.get("pages").is_some() && !format.writing().pages;
+                patterns.push(self.path(&suffix(variant, is_numbered.then_some(ANY_PAGE)), format));
             }
         }
         patterns
     }
 }
 
-/// What a picture can decide on.
-const AUTO_FORMATS: [Format; 3] = [Format::Jpeg, Format::Png, Format::Gif];
 /// Stands for a page number in a pattern.
-const ANY_PAGE: &str = "-<page>";
+const ANY_PAGE: &str = "<page>";
+
+/// What follows the stem in an output's name.
+pub(crate) fn suffix(variant: Option<&str>, page: Option<&str>) -> String {
+    variant.into_iter().chain(page).flat_map(|part| ["-", part]).collect()
+}
 
 fn format_of(path: &Path) -> Option<Format> {
     path.extension()?.to_str()?.parse().ok()
@@ -159,5 +156,5 @@ pub fn over_input(name: &Path) -> Error {
 fn page_pattern(name: &Path) -> Option<PathBuf> {
     let (stem, number) = name.file_stem()?.to_str()?.rsplit_once('-')?;
     number.parse::<u32>().ok()?;
-    Some(name.with_file_name(format!("{stem}{ANY_PAGE}.{}", name.extension()?.to_str()?)))
+    Some(name.with_file_name(format!("{stem}-{ANY_PAGE}.{}", name.extension()?.to_str()?)))
 }
