@@ -36,6 +36,7 @@ mod answer;
 #[cfg(feature = "tokio")]
 mod asynchronous;
 mod doctor;
+#[cfg_attr(not(test), deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing))]
 mod fonts;
 mod glovebox;
 mod job;

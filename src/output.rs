@@ -3,7 +3,7 @@
 use std::io::{self, BufReader, Read, Write};
 use std::path::Path;
 
-use glovebox_protocol::media::Owed;
+use glovebox_protocol::media::ExpectedFile;
 use serde::Serialize;
 
 use crate::spool::Spooled;
@@ -106,11 +106,11 @@ impl Output {
     /// The files that lie end to end in `spool`.
     pub(crate) fn split(
         mut spool: Spooled,
-        files: &[Owed],
+        files: &[ExpectedFile],
         variant: Option<&String>,
         numbers_pages: bool,
     ) -> Vec<Self> {
-        let output = |&Owed { first, frames, bytes }: &Owed| Self {
+        let output = |&ExpectedFile { first, frames, bytes }: &ExpectedFile| Self {
             variant: variant.cloned(),
             page: first.page,
             format: first.format,

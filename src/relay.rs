@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::io::Write;
 
 use glovebox_broker::{Event, Permit, Session};
-use glovebox_protocol::media::{Checker, Chunk, DecodeRequest, ENCODE, Encoding, Owed, Piece, Report};
+use glovebox_protocol::media::{Checker, Chunk, DecodeRequest, ENCODE, Encoding, ExpectedFile, Piece, Report};
 
 use crate::spool::{Spool, Spooled};
 use crate::{Error, Glovebox, Input, Progress, Result, Usage};
@@ -78,7 +78,7 @@ const WINDOW: usize = 96 << 10;
 const MESSAGE_COST: usize = 2048;
 
 /// An output's files end to end, and what each of them is.
-type Written = (Spooled, Vec<Owed>);
+type Written = (Spooled, Vec<ExpectedFile>);
 
 pub(crate) struct Encoder<'a> {
     permit: &'a Permit,

@@ -3,14 +3,13 @@
 use std::fs;
 
 use glovebox_broker::{Broker, Cancel};
-use glovebox_protocol::media::{FontFace, FontMatch, Likeness};
 use glovebox_protocol::{Budget, Failure};
 use glovebox_worker::{Job, Task};
 use tempfile::TempDir;
 
 use super::*;
 
-glovebox_worker::worker_program!(Obedient);
+glovebox_worker::worker_program!(Obedient, ListFaces);
 
 struct Obedient;
 
@@ -24,9 +23,9 @@ impl Task for Obedient {
 
     fn run(files: Self::Request, job: &Job) -> Result<(), Failure> {
         for number in files {
-            let name = String::from_utf8(job.resource(&format!("{FONT_FILE}{number}")).unwrap().into_vec()?)?;
+            let name = String::from_utf8(job.resource(&FontResource::File(number).to_string()).unwrap().into_vec()?)?;
             if name != "no font" {
-                job.emit(&FontFace { names: vec![name.clone()], ..FontFace::default() }, &[])?;
+                job.emit(&IndexPart::Faces, format!("{name},").as_bytes())?;
             }
             match name.as_str() {
                 "panic" => panic!("a bad font"),
@@ -36,6 +35,18 @@ impl Task for Obedient {
             }
         }
         Ok(())
+    }
+}
+
+/// Replies with its input, which only a worker can read.
+struct ListFaces;
+
+impl Task for ListFaces {
+    type Request = ();
+    type Reply = String;
+
+    fn run((): (), job: &Job) -> Result<String, Failure> {
+        Ok(String::from_utf8(job.input().into_vec()?)?)
     }
 }
 
@@ -55,11 +66,8 @@ fn permit(max_memory: u64) -> Permit {
 
 /// Whether the grant has a font of exactly this name.
 fn has(grant: &Grant, family: &str) -> bool {
-    let query = FontQuery { family: family.into(), ..FontQuery::default() };
-    let answered = grant.open(&query.to_resource()).is_some();
-    let index = grant.fonts.index.lock().unwrap();
-    let found: Option<FontMatch> = matching::best(grant.fonts.faces.get().unwrap_or(&index.faces), &query);
-    answered && found.is_some_and(|found| found.likeness == Likeness::Same)
+    let faces = grant.open("font-faces").unwrap();
+    Broker::new().unwrap().run::<ListFaces>((), faces).unwrap().reply.split(',').any(|name| name == family)
 }
 
 #[test]
@@ -83,7 +91,17 @@ fn a_decoder_reads_only_files_that_proved_to_be_fonts() {
     let ((fonts, folder), permit) = (fonts(&["sound", "no font"]), permit(1 << 30));
     let grant = fonts.for_job(&permit);
     assert!(has(&grant, "sound") && grant.open("font-file:0").is_some());
-    for name in ["font-file:1", "font-file:2", "font-file:-1", "0.ttf", folder.path().join("0.ttf").to_str().unwrap()] {
+    for name in [
+        "",
+        "font-file:",
+        "font:zz",
+        "/etc/passwd",
+        "font-file:1",
+        "font-file:2",
+        "font-file:-1",
+        "0.ttf",
+        folder.path().join("0.ttf").to_str().unwrap(),
+    ] {
         assert!(grant.open(name).is_none(), "{name}");
     }
 }
@@ -100,7 +118,7 @@ fn job_waits_for_the_index_only_until_its_deadline() {
     let mut budget = Budget::default();
     budget.timeout = Duration::from_millis(100);
     let permit = Broker::new().unwrap().admit(budget, 1, &Cancel::default()).unwrap();
-    let _another_job_indexes = fonts.index.lock().unwrap();
-    assert!(fonts.for_job(&permit).open(&format!("{FONT_FILE}0")).is_none());
+    let _another_job_indexes = fonts.draft.lock().unwrap();
+    assert!(fonts.for_job(&permit).open("font-faces").is_none());
     assert!(permit.check().is_err());
 }

@@ -5,19 +5,22 @@
 use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 
-use glovebox_protocol::media::{FONT_FILE, FontFace, Generic, INDEX_FONTS};
+use glovebox_protocol::media::{FontResource, INDEX_FONTS};
 use glovebox_protocol::{Failure, clip};
 use glovebox_worker::{Job, Reader, Task};
 use skrifa::raw::tables::{cmap::Cmap, name::Name, os2::Os2, os2::SelectionFlags};
 use skrifa::raw::{FontData, FontRead};
 use skrifa::string::{LocalizedStrings, StringId};
 
+use super::Generic;
+use super::face::{Face, FontFace};
+
 const MAX_FACES: u32 = 256;
 const MAX_NAMES: usize = 32;
 const MAX_NAME_BYTES: usize = 100;
 /// Ten times the character map of a font for all of CJK.
 const MAX_TABLE: u32 = 4 << 20;
-/// Keeps an entry within what the host decodes; a font with more loses its last characters.
+/// Keeps the index small; a font with more loses its last characters.
 const MAX_RUNS: usize = 16_384;
 /// A face with none of these has nothing to draw.
 const GLYPH_TABLES: [&[u8; 4]; 5] = [b"glyf", b"CFF ", b"CFF2", b"CBDT", b"sbix"];
@@ -35,10 +38,10 @@ impl Task for IndexFonts {
 
     fn run(files: Range<u32>, job: &Job) -> Result<(), Failure> {
         for number in files {
-            let Some(mut file) = job.resource(&format!("{FONT_FILE}{number}")) else { continue };
+            let Some(mut file) = job.resource(&FontResource::File(number).to_string()) else { continue };
             for (index, start) in (0..).zip(face_starts(&mut file).unwrap_or_default()) {
                 if let Some(face) = read_face(&mut file, index, start) {
-                    job.emit(&face, &[])?;
+                    Face::new(number, face).emit(job)?;
                 }
             }
         }

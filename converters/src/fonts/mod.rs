@@ -1,21 +1,35 @@
 //! A decoder's way to the fonts that the operator grants.
 //!
-//! It describes a font to the broker and gets the number of a file back; it never names a path.
+//! It picks a face from their index, and asks the broker for its file by number. It never names a path.
 
+mod face;
+mod families;
 mod index;
+mod matching;
+mod query;
 pub(crate) mod sfnt;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use glovebox_protocol::media::{FONT_FILE, FontMatch, FontQuery, Likeness, WarningKind};
-use glovebox_protocol::{clip, codec};
+use glovebox_protocol::clip;
+use glovebox_protocol::media::{FontResource, WarningKind};
 
+use self::face::Face;
 pub(crate) use self::index::IndexFonts;
+pub(crate) use self::query::{FontMatch, FontQuery, Generic, Likeness, Script};
 use crate::decoder::Context;
 
-/// Longer than any real font's name, and short enough for the name of a resource.
+/// Longer than any real font's name.
 const MAX_FAMILY: usize = 100;
+
+/// The index, once it has been fetched.
+static INDEX: Mutex<Option<Index>> = Mutex::new(None);
+
+struct Index {
+    faces: Vec<Face>,
+    has_coverage: bool,
+}
 
 /// The files fetched so far, by number. A worker has one job, so they are that job's.
 static FILES: Mutex<BTreeMap<u32, Arc<Vec<u8>>>> = Mutex::new(BTreeMap::new());
@@ -52,15 +66,20 @@ pub(crate) fn find(cx: &Context, query: &FontQuery) -> Option<Font> {
 
 /// What [`find`] would give, without the cost of fetching it.
 pub(crate) fn ask(cx: &Context, query: &FontQuery) -> Option<FontMatch> {
-    let query = FontQuery { family: clip(&query.family, MAX_FAMILY).to_owned(), ..*query };
-    codec::decode(&cx.job.resource(&query.to_resource())?.into_vec().ok()?).ok()
+    let mut index = INDEX.lock().unwrap_or_else(PoisonError::into_inner);
+    let index = index.get_or_insert_with(|| Index { faces: face::read_faces(&cx.job), has_coverage: false });
+    if query.script != Script::Any && !index.has_coverage {
+        face::read_coverage(&cx.job, &mut index.faces);
+        index.has_coverage = true;
+    }
+    matching::best(&index.faces, &FontQuery { family: clip(&query.family, MAX_FAMILY).to_owned(), ..*query })
 }
 
 pub(crate) fn fetch(cx: &Context, found: &FontMatch) -> Option<Font> {
     let mut files = FILES.lock().unwrap_or_else(PoisonError::into_inner);
     let data = match files.get(&found.file) {
         Some(data) => data.clone(),
-        None => Arc::new(cx.job.resource(&format!("{FONT_FILE}{}", found.file))?.into_vec().ok()?),
+        None => Arc::new(cx.job.resource(&FontResource::File(found.file).to_string())?.into_vec().ok()?),
     };
     files.insert(found.file, data.clone());
     let substitute = found.likeness != Likeness::Same;

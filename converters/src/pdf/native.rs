@@ -32,7 +32,7 @@ pub(super) fn send<'a>(
     let ([width, height], dpi) = (layout.size, layout.density[0] * 72.0);
     // The pipeline gives a page that it turns its size by one resolution for both sides.
     let is_even = dpi >= 1.0 && (layout.density[0] / layout.density[1] - 1.0).abs() < 0.002;
-    let is_turned = out.request().targets[0].quarter_turns % 2 == 1;
+    let is_turned = out.request().targets[0].rotate % 180 != 0;
     if is_turned && !is_even || tools.cx.check_size(width, height).is_err() {
         return Ok(None);
     }

@@ -74,7 +74,8 @@ fn background(target: &Target, cx: &Context) -> [u8; 4] {
     let srgb = if target.is_opaque() { over(given, WHITE) } else { given };
     let mut converted = srgb;
     if target.encoding.gamut != Gamut::Srgb && target.background.is_some() {
-        Conversion::new(&Colour::Srgb, Channels::Rgba, Depth::Eight, target.encoding.gamut, cx).apply(&srgb, &mut converted);
+        Conversion::new(&Colour::Srgb, Channels::Rgba, Depth::Eight, target.encoding.gamut, cx)
+            .apply(&srgb, &mut converted);
     }
     converted
 }

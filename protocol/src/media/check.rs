@@ -12,9 +12,9 @@ pub(super) const MAX_STRING: usize = 4096;
 /// Far beyond any page, and short when written out in a PDF.
 pub(super) const MAX_POINTS: f32 = 1e9;
 
-/// A file that the encoder owes.
+/// A file that the encoder must write.
 #[derive(Clone, Copy, Debug)]
-pub struct Owed {
+pub struct ExpectedFile {
     /// Its first frame.
     pub first: Frame,
     /// How many frames or pages go into it.
@@ -27,7 +27,7 @@ pub struct Owed {
 pub struct Checker<'a> {
     request: &'a DecodeRequest,
     /// The files of each output, and how many of them the encoder has begun.
-    outputs: Vec<(Vec<Owed>, usize)>,
+    outputs: Vec<(Vec<ExpectedFile>, usize)>,
     /// The page in hand, and how many have begun.
     page: u32,
     pages: u32,
@@ -122,7 +122,7 @@ impl<'a> Checker<'a> {
     /// The first output, from `start` on, that takes the page in hand.
     fn taker(&self, start: usize) -> Option<usize> {
         let for_all = self.pages == 1 || self.request.pages.is_some();
-        let animated = |files: &[Owed]| files.first().is_some_and(|file| file.first.timing.is_some());
+        let animated = |files: &[ExpectedFile]| files.first().is_some_and(|file| file.first.timing.is_some());
         self.outputs.iter().enumerate().skip(start).find(|(_, (files, _))| for_all || animated(files)).map(|(i, _)| i)
     }
 
@@ -157,7 +157,7 @@ impl<'a> Checker<'a> {
                 file.frames += 1;
             }
             Some(file) if frame.format.writing().pages => file.frames += 1,
-            _ => files.push(Owed { first: *frame, frames: 1, bytes: 0 }),
+            _ => files.push(ExpectedFile { first: *frame, frames: 1, bytes: 0 }),
         }
         (self.frame, self.rows_left) = (Some(*frame), frame.rows().1 as u64);
         self.due = self.taker(index + 1);
@@ -202,7 +202,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The files of each output, once the encoder has ended.
-    pub fn files(&self) -> Result<Vec<Vec<Owed>>, Error> {
+    pub fn files(&self) -> Result<Vec<Vec<ExpectedFile>>, Error> {
         for ((files, _), target) in self.outputs.iter().zip(&self.request.targets) {
             let max_bytes = target.encodings().find_map(|encoding| encoding.max_bytes);
             let sizes = 1..=max_bytes.unwrap_or(u64::MAX);

@@ -14,10 +14,10 @@ mod request;
 mod stream;
 mod target;
 
-pub use check::{Checker, Owed};
+pub use check::{Checker, ExpectedFile};
 pub use document::*;
 pub use facts::{DPI, Facts, Placeholders, Report, Warning, WarningKind};
-pub use font::{FONT_FILE, FontFace, FontMatch, FontQuery, Generic, INDEX_FONTS, Likeness, Script};
+pub use font::{FontResource, INDEX_FONTS, IndexPart};
 pub use format::{Format, Writing};
 pub use pdf::{ActiveContent, PageSize, PdfFacts};
 pub use request::{DecodeRequest, Opening, PageRange};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, btree_map::Entry};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use glovebox_protocol::media::{FontMatch, FontQuery, Generic, Likeness, Script, WarningKind};
+use glovebox_protocol::media::WarningKind;
 use hayro::hayro_interpret::font::StandardFont;
 use resvg::usvg::{Font, FontData, FontFamily, FontKey, FontResolver, FontStyle, Group, Node};
 use skrifa::Tag;
@@ -12,6 +12,7 @@ use super::css::Declaration;
 use super::web_fonts::{self, WebFont};
 use crate::decoder::Context;
 use crate::fonts;
+use crate::fonts::{FontMatch, FontQuery, Generic, Likeness, Script};
 
 /// Marks the key of a built-in font. That of a granted one is its file and its place there.
 const BUILT_IN: u64 = 1 << 63;

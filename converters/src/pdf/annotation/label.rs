@@ -4,13 +4,13 @@ use std::collections::{BTreeSet, HashMap};
 use std::f64::consts::FRAC_PI_2;
 
 use glovebox_protocol::clip;
-use glovebox_protocol::media::{Generic, Script};
 use hayro::hayro_syntax::object::{Dict, FromBytes};
 use hayro::kurbo::{Affine, Rect};
 use unicode_normalization::UnicodeNormalization;
 
 use super::Studio;
 use super::pen::{BLACK, Pen};
+use crate::fonts::{Generic, Script};
 use crate::pdf::fonts::{self, Letter};
 use crate::pdf::{object, text};
 

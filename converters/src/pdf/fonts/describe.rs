@@ -1,9 +1,9 @@
 //! What a PDF's font dictionary says of its font.
 
-use glovebox_protocol::media::{FontQuery, Generic, Script};
 use hayro::hayro_interpret::hayro_cmap::{self, BfString, CMap};
 use hayro::hayro_syntax::object::{self as theirs, Array, Dict};
 
+use crate::fonts::{FontQuery, Generic, Script};
 use crate::pdf::object;
 
 /// The part of a composite font that has the glyphs.

@@ -10,7 +10,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use glovebox_protocol::clip;
-use glovebox_protocol::media::{Likeness, Script, WarningKind};
+use glovebox_protocol::media::WarningKind;
 use hayro::hayro_interpret::{InterpreterSettings, InterpreterWarning};
 use hayro::hayro_syntax::object::Dict;
 use hayro_font::{FontCache, FontGlyph, GlyphId};
@@ -24,6 +24,7 @@ use super::copy::Copier;
 use super::object::{self, Identity};
 use crate::decoder::Context;
 use crate::fonts::{self, Font};
+use crate::fonts::{Likeness, Script};
 
 /// With an index into [`Fonts::granted`], the name of a rewritten font.
 const TICKET: &str = "Granted";

@@ -1,33 +1,14 @@
-//! Chooses the face of the index that best answers a worker's query.
+//! Chooses the face of the index that best answers a query.
 //!
 //! In order: the family that was named, one with the same widths, then any of the same kind.
 
-use glovebox_protocol::media::{FontFace, FontMatch, FontQuery, Generic, Likeness, Script};
-
+use super::face::Face;
 use super::families::{self, key};
-
-/// An entry of the index, with its names ready to compare.
-pub(super) struct Face {
-    pub file: u32,
-    keys: Vec<String>,
-    face: FontFace,
-}
+use super::{FontMatch, FontQuery, Generic, Likeness, Script};
 
 impl Face {
-    pub fn new(file: u32, mut face: FontFace) -> Self {
-        let keys: Vec<String> = face.names.iter().map(|name| key(name)).collect();
-        // Many fonts leave the tables that tell their kind blank.
-        face.generic = keys.first().and_then(|family| families::generic_hinted(family)).unwrap_or(face.generic);
-        Self { file, keys, face }
-    }
-
     fn is_called(&self, name: &str) -> bool {
         self.keys.iter().any(|key| key == name)
-    }
-
-    fn has(&self, character: char) -> bool {
-        let (runs, character) = (&self.face.coverage, u32::from(character));
-        runs.get(runs.partition_point(|run| run.1 < character)).is_some_and(|run| run.0 <= character)
     }
 
     fn writes(&self, script: Script) -> bool {
@@ -44,14 +25,13 @@ impl Face {
 
     /// Less is nearer. As in CSS, width counts before slant, and slant before weight.
     fn distance(&self, style: Style) -> (u16, bool, u16, bool) {
-        let FontFace { width, italic, weight, .. } = self.face;
+        let Self { width, italic, weight, .. } = *self;
         let wrong_side = (weight > style.weight) != (style.weight > 500);
         (width.abs_diff(5), italic != style.italic, weight.abs_diff(style.weight), wrong_side)
     }
 
     fn answer(&self, likeness: Likeness) -> FontMatch {
-        let family = self.face.names.first().cloned().unwrap_or_default();
-        FontMatch { file: self.file, index: self.face.index, family, likeness }
+        FontMatch { file: self.file, index: self.index, family: self.family.clone(), likeness }
     }
 }
 
@@ -103,17 +83,18 @@ fn readings<'a>(mut name: &'a str, query: &FontQuery) -> Vec<(&'a str, Style)> {
 fn of_kind<'a>(able: &[&'a Face], generic: Generic, style: Style, script: Script) -> Option<&'a Face> {
     let (usual, regional) = (families::usual(generic), families::regional(script));
     // A font of symbols, or for one other script, cannot stand in for an unknown one.
-    let fit = able.iter().copied().filter(|face| script != Script::Any || face.has('a'));
+    let fit = able.iter().copied().filter(|face| script != Script::Any || face.has_latin);
     fit.min_by_key(|face| {
         let is_regional = face.keys.first().is_some_and(|family| regional.iter().any(|part| family.contains(part)));
         let rank = usual.iter().position(|name| face.is_called(name)).unwrap_or(usual.len());
-        (!is_regional, rank, face.face.generic != generic, face.distance(style))
+        (!is_regional, rank, face.generic != generic, face.distance(style))
     })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::fonts::face::FontFace;
 
     const LATIN: &[(u32, u32)] = &[(0x20, 0x7e)];
     const CJK: &[(u32, u32)] = &[(0x20, 0x7e), (0x3040, 0x9fff), (0xac00, 0xd7a3)];
@@ -139,7 +120,6 @@ mod tests {
 
     fn ask(family: &str, weight: u16, script: Script) -> Option<(u32, Likeness)> {
         let query = FontQuery { family: family.into(), weight, script, ..FontQuery::default() };
-        let query = FontQuery::from_resource(&query.to_resource()).unwrap();
         best(&index(), &query).map(|found| (found.file, found.likeness))
     }
 
@@ -173,12 +153,5 @@ mod tests {
         assert_eq!(ask("SimHei", 0, Script::SimplifiedChinese), Some((1, Likeness::Other)));
         assert_eq!(ask("", 0, Script::Of('☃')), Some((0, Likeness::Same)));
         assert_eq!(ask("Liberation Sans", 0, Script::Of('ก')), None);
-    }
-
-    #[test]
-    fn a_malformed_resource_name_is_no_query() {
-        for name in ["", "font:", "font:0", "font:zz", "font:é0", "font:fdffffffffffffff7f", "/etc/passwd"] {
-            assert_eq!(FontQuery::from_resource(name), None, "{name}");
-        }
     }
 }

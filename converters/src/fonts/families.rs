@@ -1,6 +1,6 @@
 //! What is known of font families by their names. All names here are in the form that [`key`] gives.
 
-use glovebox_protocol::media::{Generic, Script};
+use super::{Generic, Script};
 
 /// Families whose characters have the same widths, so that one keeps a layout made for another.
 const SAME_METRICS: &[&[&str]] = &[
