@@ -79,7 +79,9 @@ impl Glovebox {
         call: impl FnOnce(JobBuilder, Upload, &Options) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let guard = CancelOnDrop(Cancel::default());
-        let (glovebox, options, cancel) = (self.clone(), options.clone(), guard.0.clone());
+        let glovebox = self.clone();
+        let options = options.clone();
+        let cancel = guard.0.clone();
         let caller = tracing::Span::current();
         blocking(move || caller.in_scope(|| call(glovebox.job().cancel(&cancel), upload, &options))).await
     }

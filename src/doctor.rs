@@ -40,12 +40,14 @@ pub struct Finding {
 ///
 /// A host on which no worker can run is a diagnosis too: every layer is then missing, and says why.
 pub fn doctor(mut config: Config) -> Diagnosis {
-    let (mut budget, required) = (Budget::default(), config.waive_required());
+    let mut budget = Budget::default();
+    let required = config.waive_required();
     budget.max_memory = MEMORY_LIMIT;
     let broker = Broker::with_config(config.budget(budget).warm(0));
     let findings = Layer::ALL.iter().map(|&layer| {
         let trial = broker.clone().map_err(|why| why.to_string()).and_then(|broker| try_layer(&broker, layer));
-        let (holds, required) = (trial.is_ok(), Layers::MANDATORY.contains(layer) || required.contains(layer));
+        let holds = trial.is_ok();
+        let required = Layers::MANDATORY.contains(layer) || required.contains(layer);
         let detail = trial.map_or_else(|why| why, str::to_owned);
         Finding { layer, holds, required, detail, remedy: (!holds).then(|| layer.remedy()) }
     });

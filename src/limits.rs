@@ -231,7 +231,8 @@ impl Lowered {
                 *own = given.clone();
             }
         }
-        let (own, usual) = (&mut self.0, Limits::default());
+        let own = &mut self.0;
+        let usual = Limits::default();
         take(&mut own.max_input, &limits.max_input, &usual.max_input);
         take(&mut own.max_pixels, &limits.max_pixels, &usual.max_pixels);
         take(&mut own.max_frames, &limits.max_frames, &usual.max_frames);

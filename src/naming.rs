@@ -124,7 +124,9 @@ impl<'a> Claims<'a> {
     pub fn add(&mut self, input: &'a Path, naming: &Naming) -> Result<(), Error> {
         for pattern in naming.patterns() {
             if let Some(other) = self.0.insert(pattern.clone(), input) {
-                let (other, input, pattern) = (other.display(), input.display(), pattern.display());
+                let other = other.display();
+                let input = input.display();
+                let pattern = pattern.display();
                 let message =
                     format_args!("{other} and {input} would both be written to {pattern}; convert them apart");
                 return Err(Error::new(ErrorKind::Usage, message));

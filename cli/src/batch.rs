@@ -86,7 +86,9 @@ impl Args {
         let several = sources.len() != 1;
         let bar = Bar::new(self.quiet);
         let reporter = Reporter { args: self, sources, reported: 0, waiting: BTreeMap::new(), tally: Tally::start() };
-        let (reporter, next, finished) = (Mutex::new(reporter), AtomicUsize::new(0), AtomicUsize::new(0));
+        let reporter = Mutex::new(reporter);
+        let next = AtomicUsize::new(0);
+        let finished = AtomicUsize::new(0);
 
         let work_through = || loop {
             let index = next.fetch_add(1, Ordering::Relaxed);

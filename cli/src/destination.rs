@@ -99,7 +99,8 @@ impl<'a> Destination<'a> {
         for source in sources {
             let name = self.path.join(&source.name);
             if let Some(other) = name.ancestors().skip(1).find_map(|folder| claims.owner(folder)) {
-                let (other, input) = (Shown(other), Shown(&source.path));
+                let other = Shown(other);
+                let input = Shown(&source.path);
                 return Err(usage(format_args!(
                     "the output of {other} would have the name of a folder that {input} needs"
                 )));

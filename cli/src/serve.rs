@@ -122,7 +122,8 @@ impl Args {
     }
 
     fn http(&self) -> Result<http::Settings> {
-        let (mut http, given) = (http::Settings::default(), &self.clients);
+        let mut http = http::Settings::default();
+        let given = &self.clients;
         http.tokens = self.tokens()?;
         http.cors_origins = self.cors_origin.clone();
         http.allowed_hosts = self.allow_host.clone();

@@ -32,7 +32,8 @@ impl Tally {
     pub fn summary(&self) -> String {
         let kinds: Vec<_> = self.failed.iter().map(|(kind, count)| format!("{count} {kind}")).collect();
         let kinds = if kinds.is_empty() { String::new() } else { format!(" ({})", kinds.join(", ")) };
-        let (failed, seconds) = (self.failed.values().sum::<usize>(), self.started.elapsed().as_secs_f64());
+        let failed = self.failed.values().sum::<usize>();
+        let seconds = self.started.elapsed().as_secs_f64();
         format!("{} done, {failed} failed{kinds} in {seconds:.1} s", self.done)
     }
 

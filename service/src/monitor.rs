@@ -53,7 +53,8 @@ impl Monitor {
         let mut interrupt = watch(SignalKind::interrupt())?;
         let stopping = CancellationToken::new();
         let cancelling = CancellationToken::new();
-        let (stop, cancel) = (stopping.clone(), cancelling.clone());
+        let stop = stopping.clone();
+        let cancel = cancelling.clone();
         tokio::spawn(async move {
             tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
             tracing::info!("stopping: finishing what was accepted, for up to {grace_time:?}");

@@ -12,7 +12,8 @@ const EXTENSIONS: [&str; 4] = ["ttf", "otf", "ttc", "otc"];
 /// Each font file under `folders` once, in the order of the folders and then by name.
 pub(super) fn list(folders: &[PathBuf]) -> Vec<PathBuf> {
     let mut pending: Vec<PathBuf> = folders.iter().rev().cloned().collect();
-    let (mut seen, mut files) = (HashSet::new(), Vec::new());
+    let mut seen = HashSet::new();
+    let mut files = Vec::new();
     while let Some(path) = pending.pop() {
         // Packages install fonts as links, so these are followed; `seen` ends a loop of them.
         let Some(real) = fs::canonicalize(&path).ok().filter(|real| !seen.contains(real)) else { continue };

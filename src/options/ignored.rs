@@ -117,7 +117,8 @@ impl Made<'_> {
         if facts.frames <= 1 || self.output.frames > 1 || was_asked {
             return None;
         }
-        let (frames, format) = (facts.frames, self.output.format);
+        let frames = facts.frames;
+        let format = self.output.format;
         let message = format!(
             "only the first of {frames} frames was kept, since {format} is written as a still; gif and webp keep an animation"
         );

@@ -75,6 +75,7 @@ fn a_frame_must_fit_the_request_and_the_limits() {
         (png(), one(animated(1)), "a still has timing"),
         (png(), one(Frame { format: Format::Pdf, ..like }), "a format that was not asked for"),
         (png(), one(Frame { dpi: Some(f32::NAN), ..like }), "resolution is out of range"),
+        (Options::new(Format::Webp), one(Frame { width: 16_384, ..like }), "too large for its format"),
     ]);
 }
 

@@ -80,7 +80,8 @@ impl Socket {
     /// Hands two sockets to a fork server, with a packet.
     pub fn send_sockets(&self, packet: &[u8], sockets: [Self; 2]) -> io::Result<()> {
         let fds = sockets.each_ref().map(|socket| socket.0.as_raw_fd());
-        let (packet, attached) = ([IoSlice::new(packet)], [ControlMessage::ScmRights(&fds)]);
+        let packet = [IoSlice::new(packet)];
+        let attached = [ControlMessage::ScmRights(&fds)];
         let send = || socket::sendmsg::<()>(self.0.as_raw_fd(), &packet, &attached, NO_WAIT_NO_SIGNAL, None);
         self.retry(PollFlags::POLLOUT, &countdown(Duration::from_secs(5)), send).map(drop)
     }

@@ -12,7 +12,6 @@ use rav1e::prelude::{
 
 use super::{Encoder, Rows, Sink};
 
-const MAX_SIDE: u32 = 65535;
 /// From this quality up, chroma keeps its full resolution.
 const FULL_CHROMA: u8 = 90;
 /// Qualities and their quantisers, chosen so that a photo is about as faithful as a JPEG of that quality.
@@ -27,11 +26,6 @@ pub(crate) fn new(encoding: &Encoding) -> Box<dyn Encoder> {
 impl Encoder for Avif {
     fn frame(&mut self, frame: &Frame, rows: &mut Rows, out: &mut Sink) -> Result<(), Failure> {
         let Frame { width, height, layout, .. } = *frame;
-        if width.max(height) > MAX_SIDE {
-            return Err(Failure::limit(format_args!(
-                "AVIF holds at most {MAX_SIDE} pixels a side, not {width}x{height}"
-            )));
-        }
         let source = Source { pixels: rows.collect()?, size: [width as usize, height as usize], layout };
         let (halved, p3) = (self.0.quality < FULL_CHROMA || layout == Layout::Grey, self.0.gamut == Gamut::P3);
         let quantiser = quantiser(self.0.quality);

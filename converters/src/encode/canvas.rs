@@ -62,15 +62,3 @@ impl Canvas {
         Rect { x, y, width: right - x + 1, height: bottom - y + 1 }
     }
 }
-
-/// Refuses a frame with a side longer than `format` can hold.
-pub(super) fn check_sides(frame: &Frame, format: &str, longest: u32) -> Result<(), Failure> {
-    let Frame { width, height, .. } = *frame;
-    if width.max(height) <= longest {
-        return Ok(());
-    }
-    Err(Failure::limit(format_args!(
-        "the output would be {width}x{height}, and {format} holds at most {longest} pixels a side \
-         (shrink it with --width and --height, or write PNG)"
-    )))
-}

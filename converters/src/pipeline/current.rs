@@ -1,14 +1,11 @@
 //! The picture whose rows are arriving: routes them through the resizers to each output.
 
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::{Frame, Layout};
 use glovebox_worker::Job;
 
-use super::Still;
 use super::branch::Branch;
-use super::geometry::Plan;
-use super::outlet::{Outlet, STRIP_BYTES};
-use super::planes::Planes;
+use super::output::Output;
+use super::{STRIP_BYTES, Still};
 use crate::picture::Raster;
 
 pub(super) struct Current {
@@ -23,47 +20,12 @@ struct Source {
     branches: Vec<Branch>,
 }
 
-pub(super) struct Output {
-    /// `None` for the copy that stays in the worker.
-    pub frame: Option<Frame>,
-    pub outlet: Outlet,
-    /// Present if the picture comes in planes.
-    pub planes: Option<Planes>,
-}
-
-impl Output {
-    fn stays_in_planes(&self) -> bool {
-        self.frame.is_some_and(|frame| frame.layout == Layout::Ycc420)
-    }
-
-    fn plan(&self, source: usize) -> Plan {
-        if source > 0 && self.stays_in_planes() { self.outlet.plan().halved() } else { self.outlet.plan().clone() }
-    }
-
-    fn go_live(&mut self, job: &Job) -> Result<(), Failure> {
-        match (self.frame, self.stays_in_planes(), &mut self.planes) {
-            (Some(frame), true, Some(planes)) => planes.go_live(self.outlet.plan(), frame, job),
-            (Some(frame), ..) => self.outlet.go_live(frame, job),
-            (None, ..) => Ok(()),
-        }
-    }
-
-    fn push(&mut self, source: usize, rows: &[u8], job: &Job) -> Result<(), Failure> {
-        match (self.stays_in_planes(), &mut self.planes) {
-            (_, None) => self.outlet.push(rows),
-            (true, Some(planes)) => planes.relay(source, rows, self.outlet.plan(), job),
-            (false, Some(planes)) => {
-                planes.push(source, rows);
-                self.outlet.push(planes.take_rgb())
-            }
-        }
-    }
-}
-
 impl Current {
     /// Each source comes with the size of the picture in its pixels.
     pub fn begin(sources: &[(Raster, [f64; 2])], mut outputs: Vec<Output>, job: &Job) -> Result<Self, Failure> {
-        outputs.first_mut().map_or(Ok(()), |first| first.go_live(job))?;
+        if let Some(first) = outputs.first_mut() {
+            first.go_live(job)?;
+        }
         let source = |(index, &(raster, extent)): (usize, &(Raster, _))| {
             let plans: Vec<_> = outputs.iter().map(|output| output.plan(index)).collect();
             let branches = Branch::grow(&plans, raster, extent);
@@ -93,18 +55,10 @@ impl Current {
 
     /// Sends what is left of each frame, and gives the worker's own copy if it was among the outputs.
     pub fn end(self, job: &Job) -> Result<Option<Still>, Failure> {
-        for Output { frame, outlet, planes } in self.outputs {
-            match (frame, planes) {
-                (Some(frame), Some(planes)) if frame.layout == Layout::Ycc420 => {
-                    planes.finish(outlet.plan(), frame, job)?
-                }
-                (Some(frame), _) => outlet.finish(frame, job)?,
-                (None, _) => {
-                    let (layout, size) = (outlet.painter().layout(), outlet.plan().canvas);
-                    return Ok(Some(Still { pixels: outlet.into_pixels(), layout, size }));
-                }
-            }
+        let mut kept = None;
+        for output in self.outputs {
+            kept = output.finish(job)?.or(kept);
         }
-        Ok(None)
+        Ok(kept)
     }
 }

@@ -64,6 +64,11 @@ impl Plan {
         })
     }
 
+    /// Whether the background shows beside the picture.
+    pub fn is_padded(&self) -> bool {
+        self.turn.axes(self.resized) != self.canvas
+    }
+
     /// The plan for a plane of half the resolution. Where a side is odd, its last pixel sticks out.
     pub fn halved(&self) -> Self {
         let resized = self.resized.map(|side| side.div_ceil(2));

@@ -1,16 +1,18 @@
 //! From a decoder's rows to the frames that the host asked for. Runs in the decoding worker.
 //!
-//! Resizing comes first, so that colour, background and orientation are done on the fewest pixels.
+//! For each output, `geometry` plans the crop and the size, and `choice` picks the format. The rows then
+//! go through `resize`, through the list in `steps`, and by `send` to the host.
 
 mod branch;
 mod choice;
 mod current;
 mod geometry;
-mod outlet;
-mod paint;
+mod output;
 mod placeholders;
 mod planes;
 mod resize;
+mod send;
+mod steps;
 #[cfg(test)]
 mod tests;
 mod turn;
@@ -22,16 +24,17 @@ use glovebox_protocol::media::{
 };
 use glovebox_protocol::{Failure, Limit};
 
-use self::current::{Current, Output};
+use self::current::Current;
 use self::geometry::Plan;
-use self::outlet::Outlet;
-use self::paint::Painter;
-pub(crate) use self::paint::over;
-use self::planes::Planes;
+use self::output::Output;
+pub(crate) use self::steps::background::over;
+use self::steps::{Setup, Steps};
 use crate::colour::Conversion;
 use crate::decoder::Context;
 use crate::picture::{Channels, Colour, Depth, Picture, Raster};
 
+/// About how many bytes go in one piece: few messages, yet each stays in the cache.
+const STRIP_BYTES: usize = 128 << 10;
 /// A piece holds at least one row, and this leaves room in it for the note.
 const MAX_ROW_BYTES: usize = (8 << 20) - 64;
 
@@ -253,35 +256,44 @@ impl Pipeline {
         let raster = if in_planes { Raster { channels: Channels::Rgb, ..raster } } else { raster };
         let mut outputs = Vec::new();
         for route in self.routes(picture) {
-            let Route { file, target, plan } = route?;
-            if self.done == 0 && target.animate {
-                self.animated.extend(file.map(|(output, _)| output));
-            }
-            let conversion =
-                self.conversion((picture.colour.clone(), raster.channels, raster.depth, target.encoding.gamut));
-            let padded = plan.turn.axes(plan.resized) != plan.canvas;
-            let stays = in_planes && target.encoding.is_ycc420() && conversion.is_identity() && !padded;
-            let painter = Painter::new(conversion, &raster, &target, padded, &self.cx);
-            let frame = file.map(|(output, format)| Frame {
-                output,
-                format,
-                page: picture.page,
-                total: Some(self.total),
-                width: plan.canvas[0],
-                height: plan.canvas[1],
-                layout: if stays { Layout::Ycc420 } else { painter.layout() },
-                timing: picture.timing.filter(|_| target.animate && self.request.pages.is_none()),
-                points: plan.points,
-                dpi: self.resolution(picture, &plan),
-            });
-            if frame.is_some_and(|frame| frame.rows().0 > MAX_ROW_BYTES) {
-                return Err(Failure::limit(format_args!("the output is too wide: {} pixels", plan.canvas[0])));
-            }
-            let planes = in_planes.then(Planes::default);
-            outputs.push(Output { frame, outlet: Outlet::new(plan, painter), planes });
+            outputs.push(self.output(picture, route?, raster, in_planes)?);
         }
         self.current = Some(Current::begin(sources, outputs, &self.cx.job)?);
         Ok(())
+    }
+
+    fn output(&mut self, picture: &Picture, route: Route, source: Raster, in_planes: bool) -> Result<Output, Failure> {
+        let Route { file, target, plan } = route;
+        if self.done == 0 && target.animate {
+            self.animated.extend(file.map(|(output, _)| output));
+        }
+        let conversion =
+            self.conversion((picture.colour.clone(), source.channels, source.depth, target.encoding.gamut));
+        let raster = Raster::new(plan.resized[0], plan.resized[1], source.channels, source.depth);
+        let mut setup = Setup { cx: &self.cx, target: &target, plan: &plan, conversion, raster };
+        let steps = Steps::new(&mut setup);
+        let layout = match setup.raster.channels {
+            _ if in_planes && target.encoding.is_ycc420() && steps.work_on_planes() => Layout::Ycc420,
+            Channels::Grey => Layout::Grey,
+            Channels::Rgb => Layout::Rgb,
+            _ => Layout::Rgba,
+        };
+        let frame = file.map(|(output, format)| Frame {
+            output,
+            format,
+            page: picture.page,
+            total: Some(self.total),
+            width: plan.canvas[0],
+            height: plan.canvas[1],
+            layout,
+            timing: picture.timing.filter(|_| target.animate && self.request.pages.is_none()),
+            points: plan.points,
+            dpi: self.resolution(picture, &plan),
+        });
+        if frame.is_some_and(|frame| frame.rows().0 > MAX_ROW_BYTES) {
+            return Err(Failure::limit(format_args!("the output is too wide: {} pixels", plan.canvas[0])));
+        }
+        Ok(Output::new(frame, layout, plan, steps, in_planes))
     }
 
     fn plan(&self, picture: &Picture, target: &Target) -> Result<Plan, Failure> {

@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use glovebox_protocol::Failure;
 use glovebox_protocol::media::{Layout, Placeholders, Target};
 
-use super::paint::over;
+use super::over;
 
 /// Neither hash keeps more than seven waves a side.
 const SIDE: u32 = 64;

@@ -7,8 +7,8 @@ use glovebox_protocol::Failure;
 use glovebox_protocol::media::{Frame, Piece};
 use glovebox_worker::Job;
 
+use super::STRIP_BYTES;
 use super::geometry::Plan;
-use super::outlet::STRIP_BYTES;
 
 /// The lines of each plane in a band of `Layout::Ycc420`.
 const LINES: [usize; 3] = [16, 8, 8];

@@ -72,7 +72,9 @@ async fn converse(peer: Peer, routes: Router, settings: Arc<Settings>, stop: Can
     let service = service_fn(|mut request: Request<_>| {
         new_request.store(true, Relaxed);
         request.extensions_mut().insert(peer.clone());
-        let (response, peer, may_be_sending) = (routes.call(request), peer.clone(), may_be_sending.clone());
+        let response = routes.call(request);
+        let peer = peer.clone();
+        let may_be_sending = may_be_sending.clone();
         async move {
             response.await.map(|mut response| {
                 may_be_sending.store(!response.status().is_success() || peer.must_close(), Relaxed);

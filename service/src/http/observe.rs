@@ -46,8 +46,10 @@ struct Line {
 
 impl Drop for Line {
     fn drop(&mut self) {
-        let (request_id, method, path, status) =
-            (self.id.as_str(), self.method.as_str(), self.path.as_str(), self.status);
+        let request_id = self.id.as_str();
+        let method = self.method.as_str();
+        let path = self.path.as_str();
+        let status = self.status;
         let ms = self.start.elapsed().as_micros() as f64 / 1000.0;
         let kind = self.problem.as_ref().map(|problem| problem.kind.name());
         // A usage error quotes the client, who may have put a secret in the wrong place.

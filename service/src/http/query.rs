@@ -37,7 +37,8 @@ impl Query {
     }
 
     pub fn set(&mut self, given: &str, value: &str) -> Result<()> {
-        let (name, operation) = (given.replace('_', "-"), self.operation);
+        let name = given.replace('_', "-");
+        let operation = self.operation;
         let setting = Options::settings().chain(Limits::settings()).find(|setting| setting.name == name);
         if setting.is_some_and(|setting| !setting.applies_to(operation)) {
             return Err(usage(format_args!("`{name}` is not an option of {operation}")));

@@ -23,7 +23,8 @@ pub(super) struct Form {
 }
 
 pub(super) async fn reply(glovebox: &Glovebox, answer: Answer, form: Form, took: Duration) -> Result<Response> {
-    let (warnings, usage) = (answer.warnings(), answer.usage());
+    let warnings = answer.warnings();
+    let usage = answer.usage();
     let ms = |time: Duration| time.as_secs_f64() * 1000.0;
     let mut head = Response::builder()
         .header(headers::TIMING, format!("job;dur={:.1}, cpu;dur={:.1}", ms(took), ms(usage.cpu_time)))
@@ -91,7 +92,8 @@ async fn several(head: Builder, converted: Converted, package: Package, stem: St
     };
     // A ZIP has each file's checksum, so they are all read once.
     let pack = move || {
-        let (manifest, parts) = (Manifest::new(&converted, &stem), Parts::default());
+        let manifest = Manifest::new(&converted, &stem);
+        let parts = Parts::default();
         match package {
             Package::Zip => manifest.write_zip(&parts),
             Package::Form | Package::Mixed => manifest.write_parts(package, &boundary, &parts),

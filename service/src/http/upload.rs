@@ -102,7 +102,8 @@ impl Intake {
     /// The file is the part that has a file name or is called `file`. Other parts are options.
     async fn read_form(&self, request: Request, query: &mut Query) -> Result<(Upload, Option<String>)> {
         let mut form = Multipart::from_request(request, &()).await.map_err(usage)?;
-        let (mut file, mut parts) = (None, 0);
+        let mut file = None;
+        let mut parts = 0;
         while let Some(field) = form.next_field().await.map_err(malformed)? {
             parts += 1;
             if parts > self.max_parts {
@@ -117,7 +118,8 @@ impl Intake {
             } else if file.is_some() {
                 return Err(usage("the form has more than one file; send each in a request of its own"));
             } else {
-                let (stem, mut fault) = (field.file_name().and_then(headers::stem), None);
+                let stem = field.file_name().and_then(headers::stem);
+                let mut fault = None;
                 let upload =
                     self.spool(field.map_err(|why| io::Error::other(fault.insert(malformed(why)).clone()))).await;
                 file = Some((fault.map_or(upload, Err)?, stem));

@@ -165,7 +165,8 @@ pub fn describe_call(number: i32) -> impl fmt::Display {
             return write!(f, "system call {number}, which no promise allows");
         };
         write!(f, "`{}`, which ", call.name())?;
-        let (mut named, mut conditional) = (false, false);
+        let mut named = false;
+        let mut conditional = false;
         for ((_, rules), (_, name)) in POLICY.iter().zip(Pledge::NAMED) {
             if let Some(rule) = rules.iter().find(|rule| rule.call == call) {
                 write!(f, "{}Pledge::{name}", if named { " or " } else { "" })?;

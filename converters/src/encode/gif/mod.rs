@@ -12,7 +12,7 @@ use glovebox_protocol::Failure;
 use glovebox_protocol::media::{Encoding, Frame, Timing};
 
 use self::palette::Indexed;
-use super::canvas::{CLEAR, Canvas, check_sides};
+use super::canvas::{CLEAR, Canvas};
 use super::{Encoder, Rows, Sink};
 
 struct Gif {
@@ -32,7 +32,6 @@ pub(crate) fn new(encoding: &Encoding) -> Box<dyn Encoder> {
 
 impl Encoder for Gif {
     fn frame(&mut self, frame: &Frame, rows: &mut Rows, out: &mut Sink) -> Result<(), Failure> {
-        check_sides(frame, "GIF", u16::MAX.into())?;
         let mut canvas = Canvas::read(frame, rows)?;
         for pixel in &mut canvas.pixels {
             *pixel = if pixel[3] < 128 { CLEAR } else { [pixel[0], pixel[1], pixel[2], 255] };

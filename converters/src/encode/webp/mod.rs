@@ -10,11 +10,10 @@ use std::io::Write;
 use glovebox_protocol::Failure;
 use glovebox_protocol::media::{Encoding, Frame, Gamut, Rect, Timing};
 
-use super::canvas::{CLEAR, Canvas, check_sides};
+use super::canvas::{CLEAR, Canvas};
 use super::{Encoder, Rows, Sink};
 use crate::colour;
 
-const LONGEST_SIDE: u32 = 16383;
 const RIFF_HEADER: usize = 12;
 /// The length of the `VP8X` chunk, which lists a file's features.
 const FEATURES_CHUNK: usize = 18;
@@ -36,7 +35,6 @@ pub(crate) fn new(encoding: &Encoding) -> Box<dyn Encoder> {
 
 impl Encoder for Webp {
     fn frame(&mut self, frame: &Frame, rows: &mut Rows, _: &mut Sink) -> Result<(), Failure> {
-        check_sides(frame, "WebP", LONGEST_SIDE)?;
         let canvas = Canvas::read(frame, rows)?;
         self.size = [frame.width, frame.height];
         self.alpha |= !is_opaque(&canvas);

@@ -107,6 +107,7 @@ pub fn reap(block: bool) -> Option<(Pid, Exit)> {
         signal => Status::Signalled(signal),
     };
     let time = |spent: libc::timeval| Duration::new(spent.tv_sec as u64, spent.tv_usec as u32 * 1000);
-    let (cpu_time, peak_memory) = (time(usage.ru_utime) + time(usage.ru_stime), usage.ru_maxrss as u64 * 1024);
+    let cpu_time = time(usage.ru_utime) + time(usage.ru_stime);
+    let peak_memory = usage.ru_maxrss as u64 * 1024;
     (pid > 0).then_some((Pid::from_raw(pid), Exit { status, cpu_time, peak_memory }))
 }
