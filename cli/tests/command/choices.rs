@@ -91,3 +91,10 @@ fn an_inherited_option_is_ignored_only_if_no_variant_heeds_it() {
     assert!(stderr("--variant b:format=png,quality=50").contains("--quality had no effect on the variant `b`"));
     assert!(stderr("--variant b:format=png --no-text").contains("--no-text had no effect"));
 }
+
+#[test]
+fn dpi_gives_a_picture_its_size_on_paper() {
+    let made = convert(&png(600, 300), "pdf", &["--dpi", "300"]);
+    let facts = crate::support::inspect(&made.bytes);
+    assert_eq!((&facts["width"], &facts["height"], made.warnings()), (&144.into(), &72.into(), vec![]));
+}

@@ -107,7 +107,8 @@ impl Pipeline {
     /// Whether some output keeps the file's animation.
     pub fn animates(&self) -> bool {
         let canvas = Picture::new(1, self.facts.width, self.facts.height);
-        self.facts.frames > 1 && self.routes(&canvas).iter().flatten().any(|route| route.target.animate)
+        let keeps_it = |(output, target)| self.route(&canvas, output, &target).is_ok_and(|route| route.target.animate);
+        self.facts.frames > 1 && self.uses().into_iter().any(keeps_it)
     }
 
     /// Decodes a file's first picture at its natural size, and sends the host nothing.
@@ -142,7 +143,7 @@ impl Pipeline {
 
     /// Whether the next page's pixels have a use.
     pub fn wants_pixels(&self) -> bool {
-        !self.request.targets.is_empty() || self.done == 0 && self.kept_target.is_some()
+        !self.uses().is_empty()
     }
 
     pub fn wants_words(&self) -> bool {
@@ -158,11 +159,15 @@ impl Pipeline {
 
     /// The greatest resolution of the whole picture that any target shows, each multiplied by `factor`.
     pub fn finest(&self, picture: &Picture, factor: impl Fn(&Target) -> f64) -> [f64; 2] {
-        // A target that cannot be planned is reported by `begin`.
-        self.routes(picture).iter().flatten().fold([1.0; 2], |finest: [f64; 2], route| {
-            let size = route.plan.whole_size();
-            [0, 1].map(|axis| finest[axis].max(size[axis] * factor(&route.target)))
-        })
+        let mut finest = [1.0_f64; 2];
+        for (output, target) in self.uses() {
+            // What cannot be planned or written is reported by `begin`.
+            let Ok(plan) = Plan::new(picture, &target) else { continue };
+            let target = self.route(picture, output, &target).map_or(target, |route| route.target);
+            let size = plan.whole_size();
+            finest = [0, 1].map(|axis| finest[axis].max(size[axis] * factor(&target)));
+        }
+        finest
     }
 
     /// Starts a picture, which ends with its last row.
@@ -226,23 +231,24 @@ impl Pipeline {
         self.kept.map(|tiny| placeholders::compute(&tiny.pixels, tiny.layout, tiny.size)).transpose()
     }
 
-    /// Where `picture` goes if it is the next: to outputs, then perhaps to the copy that stays in the worker.
-    fn routes(&self, picture: &Picture) -> Vec<Result<Route, Failure>> {
+    /// What the next picture goes to: outputs by index, then perhaps the copy that stays in the worker.
+    fn uses(&self) -> Vec<(Option<u32>, Target)> {
         let is_first = self.done == 0;
-        let mut routes = Vec::new();
+        let mut uses = Vec::new();
         for (output, target) in (0..).zip(&self.request.targets) {
             if is_first || self.request.pages.is_some() || self.animated.contains(&output) {
-                routes.push(self.route(picture, output, target));
+                uses.push((Some(output), target.clone()));
             }
         }
         if let Some(target) = self.kept_target.clone().filter(|_| is_first) {
-            routes.push(self.plan(picture, &target).map(|plan| Route { file: None, target, plan }));
+            uses.push((None, target));
         }
-        routes
+        uses
     }
 
-    fn route(&self, picture: &Picture, output: u32, target: &Target) -> Result<Route, Failure> {
+    fn route(&self, picture: &Picture, output: Option<u32>, target: &Target) -> Result<Route, Failure> {
         let plan = self.plan(picture, target)?;
+        let Some(output) = output else { return Ok(Route { file: None, target: target.clone(), plan }) };
         let encoding = choice::pick(target, &self.facts, plan.canvas, self.cx.opening.max_memory)?;
         Ok(Route { file: Some((output, encoding.format)), target: target.written_as(&encoding), plan })
     }
@@ -255,8 +261,9 @@ impl Pipeline {
         }
         let raster = if in_planes { Raster { channels: Channels::Rgb, ..raster } } else { raster };
         let mut outputs = Vec::new();
-        for route in self.routes(picture) {
-            outputs.push(self.output(picture, route?, raster, in_planes)?);
+        for (output, target) in self.uses() {
+            let route = self.route(picture, output, &target)?;
+            outputs.push(self.output(picture, route, raster, in_planes)?);
         }
         self.current = Some(Current::begin(sources, outputs, &self.cx.job)?);
         Ok(())
@@ -287,7 +294,7 @@ impl Pipeline {
             height: plan.canvas[1],
             layout,
             timing: picture.timing.filter(|_| target.animate && self.request.pages.is_none()),
-            points: plan.points,
+            points: self.points(&plan),
             dpi: self.resolution(picture, &plan),
         });
         if frame.is_some_and(|frame| frame.rows().0 > MAX_ROW_BYTES) {
@@ -304,6 +311,16 @@ impl Pipeline {
             return Err(Failure::over(Limit::Pixels, what));
         }
         Ok(plan)
+    }
+
+    /// The output's size on paper. A drawing has its own, at whatever resolution it is drawn.
+    fn points(&self, plan: &Plan) -> [f32; 2] {
+        match self.request.dpi {
+            Some(dpi) if !matches!(self.facts.format, Format::Pdf | Format::Svg) => {
+                plan.canvas.map(|side| side as f32 * 72.0 / dpi)
+            }
+            _ => plan.points,
+        }
     }
 
     /// The resolution that the output states: the one asked for, else the picture's own if it is not resized.
