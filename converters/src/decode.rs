@@ -1,11 +1,11 @@
 //! The first stage: the task that reads an upload and streams its pixels, words and facts.
 
+use glovebox_common::Context;
+use glovebox_pipeline::Pipeline;
 use glovebox_protocol::media::{DECODE, DecodeRequest, Facts, Format, PageRange, Report};
 use glovebox_protocol::{Failure, Limit};
 use glovebox_worker::{Job, Pledge, Task};
 
-use crate::decoder::Context;
-use crate::pipeline::Pipeline;
 use crate::sniff;
 
 pub(crate) struct Decode;
@@ -22,7 +22,7 @@ impl Task for Decode {
 
     fn warm_up() {
         let _detects_the_cpu = fearless_simd::Level::new();
-        crate::libjpeg::warm_up();
+        glovebox_common::libjpeg::warm_up();
     }
 
     fn run(request: DecodeRequest, job: &Job) -> Result<Report, Failure> {

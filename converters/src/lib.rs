@@ -1,24 +1,33 @@
-//! The decoders and encoders. All of this runs inside confined workers, never in the host.
+//! The converters' tasks, and the decoders of raster formats. All of this runs inside confined workers,
+//! never in the host. Programs use it through the `converters` feature of the `glovebox` crate.
 //!
-//! Programs use it through the `converters` feature of the `glovebox` crate.
+//! Pictures flow one way, and each crate uses only those behind it in this list:
+//!
+//! | Crate | Job |
+//! |---|---|
+//! | this one, `glovebox-pdf`, `glovebox-svg`, `glovebox-hevc` | decode an upload |
+//! | `glovebox-pipeline` | make each output's pixels, and send them to the host |
+//! | `glovebox-encode` | write files from checked pixels, in another worker |
+//! | `glovebox-common` | what these share: colour, fonts, libjpeg |
 
-mod colour;
 mod decode;
-mod decoder;
-mod encode;
 mod exif;
-mod fonts;
-mod grey;
 mod image;
-mod libjpeg;
 mod pdf;
-mod picture;
-mod pipeline;
-mod simd;
 mod sniff;
 
+use glovebox_common::{fonts, grey, picture};
+use glovebox_pipeline as pipeline;
 use glovebox_worker::Entry;
 
+mod decoder {
+    pub use glovebox_common::Context;
+    pub use glovebox_pipeline::Decoder;
+}
+
 /// The converters' tasks, for a worker program to register.
-pub const TASKS: &[Entry] =
-    &[Entry::of::<decode::Decode>(), Entry::of::<encode::Encode>(), Entry::of::<fonts::IndexFonts>()];
+pub const TASKS: &[Entry] = &[
+    Entry::of::<decode::Decode>(),
+    Entry::of::<glovebox_encode::Encode>(),
+    Entry::of::<glovebox_common::fonts::IndexFonts>(),
+];

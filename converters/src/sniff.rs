@@ -2,10 +2,11 @@
 
 use std::io::Read;
 
+use glovebox_common::Context;
+use glovebox_pipeline::Decoder;
 use glovebox_protocol::Failure;
 use glovebox_protocol::media::Format;
 
-use crate::decoder::{Context, Decoder};
 use crate::image;
 
 /// Enough for the junk that may come before a PDF's header, and for an SVG's prolog.
@@ -30,7 +31,7 @@ fn opener(format: Format) -> Option<Open> {
         #[cfg(feature = "jxl")]
         Format::Jxl => image::jxl::open,
         #[cfg(feature = "svg")]
-        Format::Svg => image::svg::open,
+        Format::Svg => |cx| glovebox_svg::open(cx, glovebox_svg::Formats { identify, open }),
         Format::Pdf => crate::pdf::open,
         _ => return None,
     })
@@ -43,7 +44,7 @@ pub(crate) fn open(cx: &Context) -> Result<Box<dyn Decoder>, Failure> {
     let format = identify(&head).ok_or_else(|| Failure::unsupported(describe(&head)))?;
     if !cx.opening.accept.contains(&format) {
         let accepted = cx.opening.accept.iter().map(|format| format.name()).collect::<Vec<_>>().join(", ");
-        return Err(Failure::unsupported(format_args!("the file is {format}, and --accept allows only {accepted}")));
+        return Err(Failure::unsupported(format_args!("the file is {format}, and `accept` allows only {accepted}")));
     }
     let open = opener(format).ok_or_else(|| {
         Failure::unsupported(format_args!("the file is {format}, and this build lacks the cargo feature `{format}`"))
@@ -66,7 +67,7 @@ pub(crate) fn identify(head: &[u8]) -> Option<Format> {
         [b'%', b'P', b'D', b'F', b'-', ..] => Format::Pdf,
         // An archive may hold a PDF or an SVG as it is, without being one.
         _ if other_format(head).is_some() && !head.starts_with(b"\x1f\x8b") => return None,
-        _ if image::xml::is_svg(head) => Format::Svg,
+        _ if glovebox_common::xml::is_svg(head) => Format::Svg,
         _ if head.windows(7).any(|at| matches!(at, [b'%', b'P', b'D', b'F', b'-', b'1' | b'2', b'.'])) => Format::Pdf,
         _ => return None,
     })

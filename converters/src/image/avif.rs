@@ -7,6 +7,8 @@ use std::mem::MaybeUninit;
 use std::panic;
 use std::ptr::NonNull;
 
+use glovebox_common::Context;
+use glovebox_pipeline::Decoder;
 use glovebox_protocol::media::Format;
 use glovebox_protocol::{Failure, Limit};
 use glovebox_worker::Job;
@@ -21,7 +23,6 @@ use rav1d::src::lib::{
 
 use super::boxes::Kind;
 use super::heif::{self, Codec, Flavour, Planes, Shape, Signal};
-use crate::decoder::{Context, Decoder};
 
 pub(crate) fn open(cx: &Context) -> Result<Box<dyn Decoder>, Failure> {
     const KINDS: &[Kind] = &[*b"av01"];

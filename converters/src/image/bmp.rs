@@ -2,6 +2,9 @@
 
 use std::io::{Cursor, Read, Seek, SeekFrom};
 
+use glovebox_common::Context;
+use glovebox_common::picture::{Channels, Colour, Depth, Picture, Raster};
+use glovebox_pipeline::{Decoder, Pipeline};
 use glovebox_protocol::Failure;
 use glovebox_protocol::media::{Facts, Format, WarningKind};
 use glovebox_worker::Reader;
@@ -9,10 +12,7 @@ use image::codecs::bmp::BmpDecoder;
 use image::{ColorType, ImageDecoder, ImageError};
 
 use super::partial;
-use crate::decoder::{Context, Decoder};
 use crate::exif::Exif;
-use crate::picture::{Channels, Colour, Depth, Picture, Raster};
-use crate::pipeline::Pipeline;
 
 const FILE_HEADER: u64 = 14;
 /// The length of the one version of the header that can point to a profile.

@@ -5,6 +5,9 @@
 
 use std::io::{Cursor, Read, Seek, SeekFrom};
 
+use glovebox_common::Context;
+use glovebox_common::picture::Colour;
+use glovebox_pipeline::Decoder;
 use glovebox_protocol::Failure;
 use glovebox_protocol::media::Format;
 use image::ImageDecoder;
@@ -12,8 +15,6 @@ use image::codecs::ico::IcoDecoder;
 use image::codecs::png::PngDecoder;
 
 use super::bmp::{Bitmap, failure, show_if_invisible};
-use crate::decoder::{Context, Decoder};
-use crate::picture::Colour;
 
 /// The length of a bitmap's usual header.
 const INFO_HEADER: usize = 40;

@@ -2,6 +2,9 @@
 
 use std::io::{BufReader, Read};
 
+use glovebox_common::Context;
+use glovebox_common::picture::{Channels, Colour, Depth, Picture, Raster};
+use glovebox_pipeline::{Decoder, Pipeline};
 use glovebox_protocol::media::{Facts, Format, Timing, WarningKind};
 use glovebox_protocol::{Failure, Limit};
 use glovebox_worker::Reader;
@@ -15,10 +18,7 @@ use jxl::error::Error;
 use super::boxes::{self, Kind};
 use super::metadata::{MAX_BLOCK, xmp};
 use super::partial;
-use crate::decoder::{Context, Decoder};
 use crate::exif::{self, Exif};
-use crate::picture::{Channels, Colour, Depth, Picture, Raster};
-use crate::pipeline::Pipeline;
 
 struct Jxl {
     cx: Context,

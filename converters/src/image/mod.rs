@@ -19,8 +19,5 @@ pub(crate) mod jxl;
 mod metadata;
 mod partial;
 pub(crate) mod png;
-#[cfg(feature = "svg")]
-pub(crate) mod svg;
 pub(crate) mod tiff;
 pub(crate) mod webp;
-pub(crate) mod xml;

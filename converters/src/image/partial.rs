@@ -3,13 +3,12 @@
 //! A decoder comes here only once it knows that something can be shown. So an error names
 //! `--allow-partial` exactly where that would give a picture.
 
+use glovebox_common::Context;
+use glovebox_common::picture::Channels::{Cmyk, Grey, GreyAlpha, Rgb, Rgba};
+use glovebox_common::picture::Raster;
+use glovebox_pipeline::Pipeline;
 use glovebox_protocol::media::{PageRange, WarningKind};
 use glovebox_protocol::{ErrorKind, Failure};
-
-use crate::decoder::Context;
-use crate::picture::Channels::{Cmyk, Grey, GreyAlpha, Rgb, Rgba};
-use crate::picture::Raster;
-use crate::pipeline::Pipeline;
 
 const ADVICE: &str = "; --allow-partial converts what is there";
 /// A byte of a sample of either depth that is halfway from black to white.

@@ -2,6 +2,9 @@
 
 mod blocks;
 
+use glovebox_common::Context;
+use glovebox_common::picture::{Colour, Picture};
+use glovebox_pipeline::{Decoder, Pipeline};
 use glovebox_protocol::Failure;
 use glovebox_protocol::media::{Facts, Format, Timing, WarningKind};
 use weezl::{BitOrder, LzwStatus};
@@ -9,9 +12,6 @@ use weezl::{BitOrder, LzwStatus};
 use self::blocks::{Contents, Cursor, Disposal, Frame};
 use super::canvas::{Canvas, LOST};
 use super::partial;
-use crate::decoder::{Context, Decoder};
-use crate::picture::{Colour, Picture};
-use crate::pipeline::Pipeline;
 
 const BLACK: [u8; 4] = [0, 0, 0, 255];
 

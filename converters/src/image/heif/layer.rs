@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use glovebox_common::Context;
 use glovebox_protocol::media::Format;
 use glovebox_protocol::{ErrorKind, Failure};
 use glovebox_worker::Reader;
@@ -10,7 +11,6 @@ use glovebox_worker::Reader;
 use super::planes::Blank;
 use super::ycbcr::Sampler;
 use super::{Codec, Flavour, Planes, Shape};
-use crate::decoder::Context;
 use crate::image::boxes::{self, damaged};
 use crate::image::partial;
 

@@ -13,6 +13,9 @@ mod track;
 mod view;
 mod ycbcr;
 
+use glovebox_common::Context;
+use glovebox_common::picture::Picture;
+use glovebox_pipeline::{Decoder, Pipeline};
 use glovebox_protocol::Failure;
 use glovebox_protocol::media::{Facts, Format, Gamut, Timing, WarningKind};
 
@@ -24,10 +27,7 @@ use self::properties::Properties;
 use self::track::Sequence;
 use super::boxes::{self, Bytes, Kind, damaged};
 use super::partial;
-use crate::decoder::{Context, Decoder};
 use crate::exif::Exif;
-use crate::picture::Picture;
-use crate::pipeline::Pipeline;
 
 /// What tells AVIF and HEIC apart.
 #[derive(Clone, Copy)]
@@ -156,7 +156,7 @@ impl Heif {
         let length = self.cx.input().len();
         let is_cut = ids.iter().flat_map(|&id| items.still(id)).any(|still| still.is_cut(length));
         let accept_cut = || if is_cut { partial::accept(&self.cx, boxes::cut_short()) } else { Ok(()) };
-        let wants_p3 = out.request().targets.iter().any(|target| target.gamut == Gamut::P3);
+        let wants_p3 = out.request().targets.iter().any(|target| target.encoding.gamut == Gamut::P3);
         let gamut = if wants_p3 { Gamut::P3 } else { Gamut::Srgb };
         for &page in pages {
             match items.still(ids[page as usize - 1]) {

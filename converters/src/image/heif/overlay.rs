@@ -1,5 +1,8 @@
 //! An overlay (`iovl`): pictures laid one over another on a canvas. It is composed whole, in 8 bits.
 
+use glovebox_common::colour::Conversion;
+use glovebox_common::picture::{Channels, Colour, Depth, Picture, Raster};
+use glovebox_pipeline::{Pipeline, over};
 use glovebox_protocol::media::{Gamut, Rect};
 use glovebox_protocol::{Failure, Limit};
 
@@ -7,12 +10,9 @@ use super::layer::{Layer, Tiling};
 use super::properties::Properties;
 use super::render::{self, Rows};
 use super::{Heif, Image};
-use crate::colour::Conversion;
 use crate::image::boxes::Bytes;
 use crate::image::canvas::Canvas;
 use crate::image::partial;
-use crate::picture::{Channels, Colour, Depth, Picture, Raster};
-use crate::pipeline::{Pipeline, over};
 
 /// An overlay can name one picture many times. Together they may have this many times the limit on pixels.
 const LIMITS_OF_INPUT: u64 = 4;

@@ -1,5 +1,7 @@
 //! Sends one picture to the pipeline: its layers joined, cropped and turned into RGB, a strip at a time.
 
+use glovebox_common::picture::{Channels, Colour, Depth, Picture, Raster};
+use glovebox_pipeline::Pipeline;
 use glovebox_protocol::Failure;
 use glovebox_protocol::media::Format;
 
@@ -7,8 +9,6 @@ use super::layer::Layer;
 use super::view::View;
 use super::ycbcr::Mix;
 use super::{Image, Signal};
-use crate::picture::{Channels, Colour, Depth, Picture, Raster};
-use crate::pipeline::Pipeline;
 
 const STRIP_ROWS: usize = 8;
 

@@ -5,16 +5,16 @@ mod scaled;
 
 use std::io::BufRead;
 
+use glovebox_common::Context;
+use glovebox_common::libjpeg::{Decompressor, Samples, pixels_lost};
+use glovebox_common::picture::{Channels, Colour, Depth, Picture, Raster};
+use glovebox_pipeline::{Decoder, Pipeline};
 use glovebox_protocol::Failure;
 use glovebox_protocol::media::{Facts, Format, WarningKind};
 use glovebox_worker::Reader;
 
 use self::headers::{END_OF_IMAGE, Headers};
 use super::partial;
-use crate::decoder::{Context, Decoder};
-use crate::libjpeg::{Decompressor, Samples, pixels_lost};
-use crate::picture::{Channels, Colour, Depth, Picture, Raster};
-use crate::pipeline::Pipeline;
 
 const STRIP_ROWS: usize = 16;
 

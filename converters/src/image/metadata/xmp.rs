@@ -1,12 +1,12 @@
 //! Finds the copyright notice in an XMP packet.
 
+use glovebox_common::xml;
 use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::name::{LocalName, Namespace, ResolveResult};
 use quick_xml::{NsReader, XmlVersion};
 
 use crate::exif;
-use crate::image::xml;
 
 const DUBLIN_CORE: &[u8] = b"http://purl.org/dc/elements/1.1/";
 const TIFF: &[u8] = b"http://ns.adobe.com/tiff/1.0/";

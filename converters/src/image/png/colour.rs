@@ -1,11 +1,9 @@
 //! Chooses among the chunks in which a PNG describes its colours, as Chromium does.
 
+use glovebox_common::picture::{Chromaticities, Colour};
+use glovebox_common::{Context, colour};
 use glovebox_protocol::media::WarningKind;
 use png::{Info, ScaledFloat, SourceChromaticities};
-
-use crate::colour;
-use crate::decoder::Context;
-use crate::picture::{Chromaticities, Colour};
 
 /// What the first usable of `cICP`, `iCCP`, `sRGB` and `gAMA` says, if there is one.
 pub(in crate::image) fn declared(info: &Info, cx: &Context) -> Option<Colour> {

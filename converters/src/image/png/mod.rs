@@ -5,6 +5,9 @@ mod plain;
 mod text;
 mod unfilter;
 
+use glovebox_common::Context;
+use glovebox_common::picture::{Channels, Depth, Picture, Raster};
+use glovebox_pipeline::{Decoder, Pipeline, over};
 use glovebox_protocol::media::{Facts, Format, Rect, Timing};
 use glovebox_protocol::{Failure, Limit};
 use png::{BitDepth, BlendOp, ColorType, DecodingError, DisposeOp, FrameControl, Transformations, Unit};
@@ -12,10 +15,7 @@ use png::{BitDepth, BlendOp, ColorType, DecodingError, DisposeOp, FrameControl, 
 use self::text::{Notes, Reach};
 use super::canvas::Canvas;
 use super::partial;
-use crate::decoder::{Context, Decoder};
 use crate::exif::{self, Exif};
-use crate::picture::{Channels, Depth, Picture, Raster};
-use crate::pipeline::{Pipeline, over};
 
 const STRIP_ROWS: usize = 8;
 

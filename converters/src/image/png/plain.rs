@@ -3,15 +3,15 @@
 use std::io::{self, BufRead, Read, Seek};
 
 use flate2::bufread::DeflateDecoder;
+use glovebox_common::Context;
+use glovebox_common::picture::Raster;
+use glovebox_pipeline::Pipeline;
 use glovebox_protocol::Failure;
 use glovebox_worker::Reader;
 
 use super::unfilter::{PAETH, ROWS, Unfilter};
 use super::{cut_short, end_short};
-use crate::decoder::Context;
 use crate::image::partial;
-use crate::picture::Raster;
-use crate::pipeline::Pipeline;
 
 /// Inflating is slow for the first 32 KiB of each call, so each does much more.
 const STRIP_BYTES: usize = 256 << 10;

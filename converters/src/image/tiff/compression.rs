@@ -2,6 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 
+use glovebox_common::libjpeg::{self, Decompressor};
 use glovebox_protocol::Failure;
 use weezl::{BitOrder, LzwStatus};
 
@@ -11,7 +12,6 @@ use super::photometric::YCBCR;
 use super::samples::Samples;
 use super::ycbcr;
 use crate::image::webp;
-use crate::libjpeg::{self, Decompressor};
 
 /// A block longer than this is read from the file as it is decoded.
 const LONGEST_HELD: u64 = 1 << 20;

@@ -13,16 +13,16 @@ mod ycbcr;
 
 use std::collections::BTreeSet;
 
+use glovebox_common::Context;
+use glovebox_common::picture::{Colour, Picture};
+use glovebox_pipeline::{Decoder, Pipeline};
 use glovebox_protocol::Failure;
 use glovebox_protocol::media::{Facts, Format, WarningKind};
 
 use self::directory::{Directory, File, Tag};
 use super::metadata::{iptc, xmp};
 use super::partial;
-use crate::decoder::{Context, Decoder};
 use crate::exif::{self, Exif};
-use crate::picture::{Colour, Picture};
-use crate::pipeline::Pipeline;
 
 /// The bits of `NewSubfileType` that mark a thumbnail or a mask.
 const NOT_A_PAGE: u32 = 0b101;

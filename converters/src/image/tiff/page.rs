@@ -2,16 +2,16 @@
 
 use std::io::{self, Cursor, Read};
 
+use glovebox_common::Context;
+use glovebox_common::picture::Picture;
+use glovebox_pipeline::Pipeline;
 use glovebox_protocol::{Failure, Limit};
 
 use super::compression::{Compression, Shape};
 use super::directory::{Directory, Tag};
 use super::photometric::Photometric;
 use super::samples::Samples;
-use crate::decoder::Context;
 use crate::image::partial;
-use crate::picture::Picture;
-use crate::pipeline::Pipeline;
 
 /// About this many bytes of rows go to the pipeline at a time, which works on four rows at once.
 const BATCH: usize = 128 << 10;

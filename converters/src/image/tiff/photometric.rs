@@ -1,14 +1,14 @@
 //! Turns a TIFF row's samples into pixels that the pipeline takes. Runs in the decode worker.
 
+use glovebox_common::Context;
+use glovebox_common::colour::Conversion;
+use glovebox_common::picture::{Channels, Colour, Depth, Raster};
 use glovebox_protocol::Failure;
 use glovebox_protocol::media::Gamut;
 
 use super::directory::{Directory, Tag};
 use super::samples::Samples;
 use super::ycbcr::Matrix;
-use crate::colour::Conversion;
-use crate::decoder::Context;
-use crate::picture::{Channels, Colour, Depth, Raster};
 
 const WHITE_IS_ZERO: u32 = 0;
 const BLACK_IS_ZERO: u32 = 1;

@@ -3,6 +3,9 @@
 mod chunks;
 pub(super) mod libwebp;
 
+use glovebox_common::Context;
+use glovebox_common::picture::{Channels, Colour, Depth, Picture, Raster};
+use glovebox_pipeline::{Decoder, Pipeline, over};
 use glovebox_protocol::Failure;
 use glovebox_protocol::media::{Facts, Format, Timing, WarningKind};
 
@@ -11,10 +14,7 @@ use self::libwebp::Decoded;
 use super::canvas::{Canvas, LOST};
 use super::metadata::xmp;
 use super::partial;
-use crate::decoder::{Context, Decoder};
 use crate::exif::{self, Exif};
-use crate::picture::{Channels, Colour, Depth, Picture, Raster};
-use crate::pipeline::{Pipeline, over};
 
 struct Webp {
     cx: Context,

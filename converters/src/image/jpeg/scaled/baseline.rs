@@ -4,15 +4,15 @@ use std::io::{BufRead, Seek};
 use std::rc::Rc;
 
 use fearless_simd::{Level, dispatch};
+use glovebox_common::picture::Picture;
+use glovebox_common::simd::LANES;
+use glovebox_pipeline::{Pipeline, Plane};
 use glovebox_protocol::Failure;
 
 use super::coding::{Coding, Scan};
 use super::entropy::Entropy;
 use super::huffman::{Bits, PairTable, Table, value};
 use super::idct::{Blocks, Idct};
-use crate::picture::Picture;
-use crate::pipeline::{Pipeline, Plane};
-use crate::simd::LANES;
 
 /// Rows of coding units in a strip, which makes its rows a multiple of the resizer's batch.
 const STRIP_UNITS: usize = 4;

@@ -3,10 +3,10 @@
 
 use std::io::{BufRead, Read, Seek};
 
+use glovebox_common::libjpeg::pixels_lost;
 use glovebox_protocol::Failure;
 
 use super::huffman::{BUFFER_BYTES, Bits, Buffer};
-use crate::libjpeg::pixels_lost;
 
 /// More than sixteen coding units of ten blocks can take.
 const LOW_WATER: usize = 40 << 10;

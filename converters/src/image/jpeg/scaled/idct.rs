@@ -4,9 +4,9 @@ use std::array::from_fn;
 use std::f32::consts::PI;
 
 use fearless_simd::{Level, dispatch, f32x16, i32x16, prelude::*, u8x64, u16x32, u32x16};
+use glovebox_common::simd::{LANES, round};
 
 use super::huffman::Raw;
-use crate::simd::{LANES, round};
 
 /// Where each coefficient of a block comes in the file.
 const ZIGZAG: [[u8; 8]; 8] = [

@@ -11,6 +11,10 @@ mod huffman;
 mod idct;
 mod progressive;
 
+use glovebox_common::Context;
+use glovebox_common::libjpeg::pixels_lost;
+use glovebox_common::picture::Picture;
+use glovebox_pipeline::Pipeline;
 use glovebox_protocol::Failure;
 use glovebox_protocol::media::{Target, WarningKind};
 use glovebox_worker::Reader;
@@ -19,11 +23,7 @@ use self::baseline::Baseline;
 use self::coding::Coding;
 use self::entropy::Entropy;
 use super::headers::Headers;
-use crate::decoder::Context;
 use crate::image::partial;
-use crate::libjpeg::pixels_lost;
-use crate::picture::Picture;
-use crate::pipeline::Pipeline;
 
 /// Sends the picture and returns true, or returns false with nothing sent. `input` is just past `headers`.
 pub(super) fn decode(

@@ -3,12 +3,13 @@
 
 use std::io::{BufRead, Seek};
 
+use glovebox_common::simd::LANES;
+use glovebox_pipeline::Plane;
+
 use super::coding::{Coding, Scan};
 use super::entropy::Entropy;
 use super::huffman::value;
 use crate::image::jpeg::headers::{END_OF_IMAGE, START_OF_SCAN, next_segment};
-use crate::pipeline::Plane;
-use crate::simd::LANES;
 
 /// The first coefficient of each block of one component.
 struct Means {

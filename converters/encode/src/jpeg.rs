@@ -1,0 +1,74 @@
+//! Writes JPEG.
+
+use std::io::Write;
+
+use glovebox_common::colour;
+use glovebox_common::libjpeg::{Compressor, Settings};
+use glovebox_protocol::Failure;
+use glovebox_protocol::media::{Encoding, Frame, Gamut, Layout};
+
+use super::{Encoder, Rows, Sink};
+
+/// libjpeg's limit.
+const MAX_SIDE: u32 = 65_500;
+
+pub(crate) fn new(encoding: &Encoding) -> Box<dyn Encoder> {
+    Box::new(Jpeg(*encoding))
+}
+
+struct Jpeg(Encoding);
+
+impl Encoder for Jpeg {
+    fn frame(&mut self, frame: &Frame, rows: &mut Rows, out: &mut Sink) -> Result<(), Failure> {
+        let Encoding { quality, progressive, gamut, .. } = self.0;
+        let settings = settings(frame.width, frame.height, frame.layout, quality, !self.0.is_ycc420())?;
+        let settings = Settings { progressive, dpi: frame.dpi.map_or(0, |dpi| dpi.round() as u16), ..settings };
+        let profile =
+            if gamut == Gamut::P3 && frame.layout != Layout::Grey { colour::p3_profile() } else { Vec::new() };
+        write(&settings, &profile, rows, out)
+    }
+
+    fn finish(self: Box<Self>, _: &mut Sink) -> Result<(), Failure> {
+        Ok(())
+    }
+}
+
+/// A baseline JPEG with no profile, to go inside another file.
+pub(crate) fn compress(
+    pixels: &[u8],
+    width: u32,
+    height: u32,
+    layout: Layout,
+    quality: u8,
+    full_chroma: bool,
+) -> Result<Vec<u8>, Failure> {
+    let mut file = Vec::new();
+    write(&settings(width, height, layout, quality, full_chroma)?, &[], &mut Rows::from_memory(pixels), &mut file)?;
+    Ok(file)
+}
+
+fn settings(width: u32, height: u32, layout: Layout, quality: u8, full_chroma: bool) -> Result<Settings, Failure> {
+    if width.max(height) > MAX_SIDE {
+        return Err(Failure::limit(format_args!(
+            "a JPEG has at most {MAX_SIDE} pixels a side, and this would be {width}x{height}: give a smaller size"
+        )));
+    }
+    Ok(Settings {
+        width,
+        height,
+        pixel_bytes: layout.bytes() as u32,
+        quality: quality.into(),
+        dpi: 0,
+        in_planes: layout == Layout::Ycc420,
+        progressive: false,
+        full_chroma,
+    })
+}
+
+fn write(settings: &Settings, profile: &[u8], rows: &mut Rows, out: &mut impl Write) -> Result<(), Failure> {
+    let mut compressor = Compressor::new(out, settings, profile)?;
+    while let Some(strip) = rows.next_strip()? {
+        compressor = compressor.write(strip)?;
+    }
+    compressor.finish()
+}

@@ -1,0 +1,350 @@
+//! From a decoder's rows to the frames that the host asked for. Runs in the decoding worker.
+//!
+//! For each output, `geometry` plans the crop and the size, and `choice` picks the format. The rows then
+//! go through `resize`, through the list in `steps`, and by `send` to the host.
+
+#![allow(missing_docs, reason = "it is a part of the converters, and no API")]
+
+mod branch;
+mod choice;
+mod current;
+mod decoder;
+mod geometry;
+mod output;
+mod placeholders;
+mod planes;
+mod resize;
+mod send;
+mod steps;
+#[cfg(test)]
+mod tests;
+mod turn;
+
+use std::rc::Rc;
+
+use glovebox_common::Context;
+use glovebox_common::colour::Conversion;
+use glovebox_common::picture::{Channels, Colour, Depth, Picture, Raster};
+use glovebox_protocol::media::{
+    DPI, DecodeRequest, Facts, Format, Frame, Gamut, Layout, Navigation, Piece, Placeholders, Placement, Target, Word,
+};
+use glovebox_protocol::{Failure, Limit};
+
+use self::current::Current;
+pub use self::decoder::Decoder;
+use self::geometry::Plan;
+use self::output::Output;
+pub use self::steps::background::over;
+use self::steps::{Setup, Steps};
+
+/// About how many bytes go in one piece: few messages, yet each stays in the cache.
+const STRIP_BYTES: usize = 128 << 10;
+/// A piece holds at least one row, and this leaves room in it for the note.
+const MAX_ROW_BYTES: usize = (8 << 20) - 64;
+
+/// Where a decoder sends its pictures and words.
+pub struct Pipeline {
+    cx: Context,
+    request: DecodeRequest,
+    facts: Facts,
+    /// The outputs that take every frame of an animation.
+    animated: Vec<u32>,
+    /// How many pictures will come, and how many have ended.
+    total: u32,
+    done: u32,
+    current: Option<Current>,
+    /// Kept from frame to frame, since building one can cost more than using it.
+    conversions: Vec<(ConversionKey, Rc<Conversion>)>,
+    /// The copy of the first picture that stays in the worker: what is wanted, and then what was made.
+    kept_target: Option<Target>,
+    kept: Option<Still>,
+}
+
+/// An upright sRGB picture in memory.
+pub struct Still {
+    pub pixels: Vec<u8>,
+    pub layout: Layout,
+    pub size: [u32; 2],
+}
+
+/// The way of one picture to one of its uses.
+struct Route {
+    /// The output's index and format, or `None` for the copy that stays in the worker.
+    file: Option<(u32, Format)>,
+    target: Target,
+    plan: Plan,
+}
+
+type ConversionKey = (Colour, Channels, Depth, Gamut);
+
+/// The rows of one 8-bit plane of a picture.
+#[derive(Clone, Copy)]
+pub struct Plane {
+    pub size: [u32; 2],
+    /// The size of the picture in these pixels. The rest are padding.
+    pub extent: [f64; 2],
+}
+
+impl Pipeline {
+    /// A pipeline for one picture of the file that `facts` describe.
+    pub fn new(cx: Context, request: DecodeRequest, facts: Facts) -> Self {
+        let kept_target = request.placeholders.then(|| placeholders::target(request.targets.first()));
+        Self {
+            cx,
+            request,
+            facts,
+            animated: Vec::new(),
+            total: 1,
+            done: 0,
+            current: None,
+            conversions: Vec::new(),
+            kept_target,
+            kept: None,
+        }
+    }
+
+    /// Says how many pictures will come.
+    pub fn expect(&mut self, total: u32) {
+        self.total = total;
+    }
+
+    /// Whether some output keeps the file's animation.
+    pub fn animates(&self) -> bool {
+        let canvas = Picture::new(1, self.facts.width, self.facts.height);
+        let keeps_it = |(output, target)| self.route(&canvas, output, &target).is_ok_and(|route| route.target.animate);
+        self.facts.frames > 1 && self.uses().into_iter().any(keeps_it)
+    }
+
+    /// Decodes a file's first picture at its natural size, and sends the host nothing.
+    pub fn decode_to_memory(cx: &Context, decoder: Box<dyn Decoder>) -> Result<Still, Failure> {
+        let request = DecodeRequest {
+            opening: cx.opening.clone(),
+            pages: None,
+            whole_pages: false,
+            dpi: None,
+            targets: Vec::new(),
+            words: false,
+            documents: false,
+            keep_links: false,
+            placeholders: false,
+        };
+        let mut pipeline =
+            Self { kept_target: Some(Target::default()), ..Self::new(cx.clone(), request, decoder.facts()) };
+        decoder.decode(&[1], &mut pipeline)?;
+        pipeline.kept.ok_or_else(|| Failure::corrupt("some of the picture's rows are missing"))
+    }
+
+    /// What the host asked for.
+    pub fn request(&self) -> &DecodeRequest {
+        &self.request
+    }
+
+    /// The resolution asked for a drawing.
+    pub fn dpi(&self) -> Option<f64> {
+        self.request.dpi.map(f64::from)
+    }
+
+    /// Whether the next page's pixels have a use.
+    pub fn wants_pixels(&self) -> bool {
+        !self.uses().is_empty()
+    }
+
+    pub fn wants_words(&self) -> bool {
+        self.request.words
+    }
+
+    /// The least resolution of the whole picture, before orientation, that serves every target.
+    pub fn wanted_size(&self, picture: &Picture) -> [u32; 2] {
+        let size = self.finest(picture, |_| 1.0);
+        let side = |axis: usize| if picture.vector { size[axis] } else { size[axis].min(picture.size[axis]) };
+        [0, 1].map(|axis| (side(axis).round() as u32).max(1))
+    }
+
+    /// The greatest resolution of the whole picture that any target shows, each multiplied by `factor`.
+    pub fn finest(&self, picture: &Picture, factor: impl Fn(&Target) -> f64) -> [f64; 2] {
+        let mut finest = [1.0_f64; 2];
+        for (output, target) in self.uses() {
+            // What cannot be planned or written is reported by `begin`.
+            let Ok(plan) = Plan::new(picture, &target) else { continue };
+            let target = self.route(picture, output, &target).map_or(target, |route| route.target);
+            let size = plan.whole_size();
+            finest = [0, 1].map(|axis| finest[axis].max(size[axis] * factor(&target)));
+        }
+        finest
+    }
+
+    /// Starts a picture, which ends with its last row.
+    pub fn begin(&mut self, picture: Picture, raster: Raster) -> Result<(), Failure> {
+        self.begin_scaled(picture, raster, [raster.width, raster.height].map(f64::from))
+    }
+
+    /// Starts a picture that measures `extent` in the raster's pixels, filling the last ones only in part.
+    pub fn begin_scaled(&mut self, picture: Picture, raster: Raster, extent: [f64; 2]) -> Result<(), Failure> {
+        self.start(&picture, &[(raster, extent)])
+    }
+
+    /// Starts a picture that comes as one plane of grey, or as JFIF's Y, Cb and Cr at any resolutions.
+    pub fn begin_planes(&mut self, picture: Picture, planes: &[Plane]) -> Result<(), Failure> {
+        let raster = |[width, height]: [u32; 2]| Raster::new(width, height, Channels::Grey, Depth::Eight);
+        self.start(&picture, &planes.iter().map(|plane| (raster(plane.size), plane.extent)).collect::<Vec<_>>())
+    }
+
+    /// Takes the next whole rows, packed and top down. Four or more at a time are quickest.
+    pub fn rows(&mut self, rows: &[u8]) -> Result<(), Failure> {
+        self.plane_rows(0, rows)
+    }
+
+    /// Takes the next whole rows of one plane.
+    pub fn plane_rows(&mut self, plane: usize, rows: &[u8]) -> Result<(), Failure> {
+        let current =
+            self.current.as_mut().ok_or_else(|| Failure::corrupt("there are more rows than were declared"))?;
+        current.push(plane, rows, &self.cx.job)?;
+        if let Some(current) = self.current.take_if(|current| current.is_complete()) {
+            self.done += 1;
+            self.kept = current.end(&self.cx.job)?.or(self.kept.take());
+        }
+        Ok(())
+    }
+
+    /// Takes a picture and all its rows.
+    pub fn whole(&mut self, picture: Picture, raster: Raster, rows: &[u8]) -> Result<(), Failure> {
+        self.begin(picture, raster)?;
+        self.rows(rows)?;
+        self.check_ended()
+    }
+
+    /// Sends a page's words, after its picture if it has one.
+    pub fn words(&mut self, page: u32, points: [f32; 2], words: Vec<Word>) -> Result<(), Failure> {
+        self.cx.job.emit(&Piece::Words { page, points, words }, &[])
+    }
+
+    /// Where each output puts the parts of `picture`, which is a page of this size in points.
+    pub fn placements(&self, picture: &Picture, points: [f64; 2]) -> Result<Vec<Placement>, Failure> {
+        self.request.targets.iter().map(|target| Ok(Plan::new(picture, target)?.placement(points))).collect()
+    }
+
+    /// Sends links or bookmarks, between two pictures or after the last.
+    pub fn navigation(&mut self, navigation: Navigation) -> Result<(), Failure> {
+        self.cx.job.emit(&Piece::Navigation(navigation), &[])
+    }
+
+    /// Checks that the last picture was whole, and gives the placeholders.
+    pub fn finish(self) -> Result<Option<Placeholders>, Failure> {
+        self.check_ended()?;
+        self.kept.map(|tiny| placeholders::compute(&tiny.pixels, tiny.layout, tiny.size)).transpose()
+    }
+
+    /// What the next picture goes to: outputs by index, then perhaps the copy that stays in the worker.
+    fn uses(&self) -> Vec<(Option<u32>, Target)> {
+        let is_first = self.done == 0;
+        let mut uses = Vec::new();
+        for (output, target) in (0..).zip(&self.request.targets) {
+            if is_first || self.request.pages.is_some() || self.animated.contains(&output) {
+                uses.push((Some(output), target.clone()));
+            }
+        }
+        if let Some(target) = self.kept_target.clone().filter(|_| is_first) {
+            uses.push((None, target));
+        }
+        uses
+    }
+
+    fn route(&self, picture: &Picture, output: Option<u32>, target: &Target) -> Result<Route, Failure> {
+        let plan = self.plan(picture, target)?;
+        let Some(output) = output else { return Ok(Route { file: None, target: target.clone(), plan }) };
+        let encoding = choice::pick(target, &self.facts, plan.canvas, self.cx.opening.max_memory)?;
+        Ok(Route { file: Some((output, encoding.format)), target: target.written_as(&encoding), plan })
+    }
+
+    fn start(&mut self, picture: &Picture, sources: &[(Raster, [f64; 2])]) -> Result<(), Failure> {
+        self.check_ended()?;
+        let (raster, in_planes) = (sources[0].0, sources.len() > 1);
+        if raster.width == 0 || raster.height == 0 || !picture.size.iter().all(|side| side.is_normal() && *side > 0.0) {
+            return Err(Failure::corrupt("the picture has no pixels"));
+        }
+        let raster = if in_planes { Raster { channels: Channels::Rgb, ..raster } } else { raster };
+        let mut outputs = Vec::new();
+        for (output, target) in self.uses() {
+            let route = self.route(picture, output, &target)?;
+            outputs.push(self.output(picture, route, raster, in_planes)?);
+        }
+        self.current = Some(Current::begin(sources, outputs, &self.cx.job)?);
+        Ok(())
+    }
+
+    fn output(&mut self, picture: &Picture, route: Route, source: Raster, in_planes: bool) -> Result<Output, Failure> {
+        let Route { file, target, plan } = route;
+        if self.done == 0 && target.animate {
+            self.animated.extend(file.map(|(output, _)| output));
+        }
+        let conversion =
+            self.conversion((picture.colour.clone(), source.channels, source.depth, target.encoding.gamut));
+        let raster = Raster::new(plan.resized[0], plan.resized[1], source.channels, source.depth);
+        let mut setup = Setup { cx: &self.cx, target: &target, plan: &plan, conversion, raster };
+        let steps = Steps::new(&mut setup);
+        let layout = match setup.raster.channels {
+            _ if in_planes && target.encoding.is_ycc420() && steps.work_on_planes() => Layout::Ycc420,
+            Channels::Grey => Layout::Grey,
+            Channels::Rgb => Layout::Rgb,
+            _ => Layout::Rgba,
+        };
+        let frame = file.map(|(output, format)| Frame {
+            output,
+            format,
+            page: picture.page,
+            total: Some(self.total),
+            width: plan.canvas[0],
+            height: plan.canvas[1],
+            layout,
+            timing: picture.timing.filter(|_| target.animate && self.request.pages.is_none()),
+            points: self.points(&plan),
+            dpi: self.resolution(picture, &plan),
+        });
+        if frame.is_some_and(|frame| frame.rows().0 > MAX_ROW_BYTES) {
+            return Err(Failure::limit(format_args!("the output is too wide: {} pixels", plan.canvas[0])));
+        }
+        Ok(Output::new(frame, layout, plan, steps, in_planes))
+    }
+
+    fn plan(&self, picture: &Picture, target: &Target) -> Result<Plan, Failure> {
+        let plan = Plan::new(picture, target)?;
+        let ([width, height], max) = (plan.canvas.map(u64::from), self.cx.opening.max_pixels);
+        if width * height > max {
+            let what = format_args!("the output would be {width}x{height}, over the limit of {max} pixels");
+            return Err(Failure::over(Limit::Pixels, what));
+        }
+        Ok(plan)
+    }
+
+    /// The output's size on paper. A drawing has its own, at whatever resolution it is drawn.
+    fn points(&self, plan: &Plan) -> [f32; 2] {
+        match self.request.dpi {
+            Some(dpi) if !matches!(self.facts.format, Format::Pdf | Format::Svg) => {
+                plan.canvas.map(|side| side as f32 * 72.0 / dpi)
+            }
+            _ => plan.points,
+        }
+    }
+
+    /// The resolution that the output states: the one asked for, else the picture's own if it is not resized.
+    fn resolution(&self, picture: &Picture, plan: &Plan) -> Option<f32> {
+        let [width, height] = plan.whole_size();
+        let is_natural = (width - picture.size[0]).abs() <= 1.0 && (height - picture.size[1]).abs() <= 1.0;
+        let own = picture.dpi.filter(|_| is_natural).map(|dpi| dpi as f32);
+        self.request.dpi.or(own).filter(|dpi| DPI.contains(dpi))
+    }
+
+    fn conversion(&mut self, key: ConversionKey) -> Rc<Conversion> {
+        self.conversions.retain(|(other, _)| other.0 == key.0);
+        if let Some((_, known)) = self.conversions.iter().find(|(other, _)| *other == key) {
+            return Rc::clone(known);
+        }
+        let conversion = Rc::new(Conversion::new(&key.0, key.1, key.2, key.3, &self.cx));
+        self.conversions.push((key, Rc::clone(&conversion)));
+        conversion
+    }
+
+    fn check_ended(&self) -> Result<(), Failure> {
+        if self.current.is_some() { Err(Failure::corrupt("some of the picture's rows are missing")) } else { Ok(()) }
+    }
+}
