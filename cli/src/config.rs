@@ -10,7 +10,7 @@ use std::time::Duration;
 use clap::builder::BoolishValueParser;
 use clap::{Arg, ArgAction, Command};
 use glovebox::{Error, Glovebox, Result};
-use glovebox_service::Monitor;
+use glovebox_service::Supervisor;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::runtime::Runtime;
 
@@ -45,8 +45,8 @@ impl Daemon {
     }
 
     /// Call this inside the runtime.
-    pub fn monitor(&self, glovebox: Glovebox) -> Result<Monitor> {
-        Monitor::with_grace_time(glovebox, self.grace_time)
+    pub fn supervisor(&self, glovebox: Glovebox) -> Result<Supervisor> {
+        Supervisor::with_grace_time(glovebox, self.grace_time)
     }
 }
 

@@ -163,7 +163,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let glovebox = args.settings.builder(config)?.spool_budget(args.clients.spool_budget).build()?;
     runtime.block_on(async {
         let listener = bind(args.listen).map_err(|why| Error::io(format_args!("listen on {}", args.listen), why))?;
-        http::serve(listener, args.daemon.monitor(glovebox)?, http).await
+        http::serve(listener, args.daemon.supervisor(glovebox)?, http).await
     })?;
     Ok(ExitCode::SUCCESS)
 }

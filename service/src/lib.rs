@@ -8,9 +8,9 @@ pub mod http;
 pub mod json;
 pub mod log;
 mod metrics;
-mod monitor;
 #[cfg(feature = "queue")]
 pub mod queue;
+mod supervisor;
 mod terms;
 
-pub use monitor::Monitor;
+pub use supervisor::Supervisor;

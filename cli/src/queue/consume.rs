@@ -54,14 +54,14 @@ pub fn run(args: Args) -> Result<ExitCode, Error> {
     let glovebox = args.settings.builder(args.pool.config().queue(workers))?.build()?;
     runtime.block_on(async {
         let queue = args.queue.open().await?;
-        let monitor = args.daemon.monitor(glovebox)?;
+        let supervisor = args.daemon.supervisor(glovebox)?;
         if let Some(address) = args.listen {
             let listener = TcpListener::bind(address).await;
             let listener = listener.map_err(|cause| Error::io(format_args!("listen on {address}"), cause))?;
-            tokio::spawn(monitor.serve(listener));
+            tokio::spawn(supervisor.serve(listener));
         }
         let consumer =
-            Consumer { queue, store, monitor, workers, ack_wait: args.ack_wait, max_attempts: args.max_attempts };
+            Consumer { queue, store, supervisor, workers, ack_wait: args.ack_wait, max_attempts: args.max_attempts };
         consumer.run().await
     })?;
     Ok(ExitCode::SUCCESS)

@@ -36,7 +36,7 @@ pub(crate) use problem::Problem;
 
 use self::auth::TokenIndex;
 use self::peer::Peer;
-use crate::Monitor;
+use crate::Supervisor;
 
 /// How the service treats its clients. The limits on a job are the [`glovebox::Glovebox`]'s.
 #[derive(Clone)]
@@ -76,22 +76,23 @@ impl Default for Settings {
 }
 
 struct Service {
-    monitor: Monitor,
+    supervisor: Supervisor,
     intake: upload::Intake,
 }
 
-/// Serves until the monitor is stopping and every accepted request has its answer, or the grace time is over.
-pub async fn serve(listener: TcpListener, monitor: Monitor, settings: Settings) -> Result<()> {
+/// Serves until the supervisor is stopping and every accepted request has its answer, or the grace time is over.
+pub async fn serve(listener: TcpListener, supervisor: Supervisor, settings: Settings) -> Result<()> {
     let address = listener.local_addr()?;
-    let routes = routes(&monitor, &settings, address.ip().to_canonical().is_loopback())?;
-    tracing::info!(%address, layers = %monitor.glovebox().layers()?, "listening on http://{address}");
-    listen(listener, routes, settings, monitor.stopping().clone(), monitor.cancelling().clone()).await;
+    let routes = routes(&supervisor, &settings, address.ip().to_canonical().is_loopback())?;
+    tracing::info!(%address, layers = %supervisor.glovebox().layers()?, "listening on http://{address}");
+    listen(listener, routes, settings, supervisor.stopping().clone(), supervisor.cancelling().clone()).await;
     Ok(())
 }
 
-fn routes(monitor: &Monitor, settings: &Settings, is_loopback: bool) -> Result<Router> {
-    let service = Arc::new(Service { monitor: monitor.clone(), intake: upload::Intake::new(monitor, settings) });
-    let mut guarded = monitor.metrics_route();
+fn routes(supervisor: &Supervisor, settings: &Settings, is_loopback: bool) -> Result<Router> {
+    let service =
+        Arc::new(Service { supervisor: supervisor.clone(), intake: upload::Intake::new(supervisor, settings) });
+    let mut guarded = supervisor.metrics_route();
     for &operation in Operation::ALL {
         let handler = post(move |service, peer, request| work(operation, service, peer, request));
         guarded = guarded.route(&format!("/v1/{operation}"), handler.with_state(service.clone()));
@@ -101,7 +102,7 @@ fn routes(monitor: &Monitor, settings: &Settings, is_loopback: bool) -> Result<R
     }
     let document = Bytes::from(openapi::document(!settings.tokens.is_empty()).to_string());
     let mut routes = guarded
-        .merge(monitor.probes())
+        .merge(supervisor.probes())
         .merge(page::routes())
         .route("/openapi.json", get(([(CONTENT_TYPE, "application/json")], document)))
         // The intake counts the bytes.
@@ -166,12 +167,12 @@ async fn work(
     };
     // Dropping the job kills its workers.
     let answer = tokio::select! {
-        answer = service.monitor.run_for(&client, operation, received.upload, &options) => answer?,
+        answer = service.supervisor.run_for(&client, operation, received.upload, &options) => answer?,
         () = peer.left() => return Err(Problem::left()),
     };
 
     let form = reply::Form { stem: received.stem, package: query.package, json: query.json, accept };
-    Ok(reply::reply(service.monitor.glovebox(), answer, form, start.elapsed()).await?)
+    Ok(reply::reply(service.supervisor.glovebox(), answer, form, start.elapsed()).await?)
 }
 
 pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {

@@ -39,7 +39,7 @@ pub(super) fn document(has_tokens: bool) -> Value {
     let mut paths = json!({
         "/healthz": { "get": text("Whether the process answers", "text/plain") },
         "/readyz": { "get": ready },
-        "/metrics": { "get": guard(text("Prometheus metrics", crate::monitor::OPENMETRICS)) },
+        "/metrics": { "get": guard(text("Prometheus metrics", crate::supervisor::OPENMETRICS)) },
     });
     for &operation in Operation::ALL {
         paths[format!("/v1/{operation}")] = json!({ "post": guard(job(operation)) });

@@ -15,7 +15,7 @@ use tokio_util::io::StreamReader;
 
 use super::query::{Query, usage};
 use super::{Problem, Settings, headers};
-use crate::Monitor;
+use crate::Supervisor;
 
 /// What a form may hold besides its file.
 const FORM_OVERHEAD: u64 = 64 << 10;
@@ -54,8 +54,8 @@ impl MaxBody {
 }
 
 impl Intake {
-    pub fn new(monitor: &Monitor, settings: &Settings) -> Self {
-        Self { glovebox: monitor.glovebox().clone(), max_parts: settings.max_parts, timeout: settings.body_timeout }
+    pub fn new(supervisor: &Supervisor, settings: &Settings) -> Self {
+        Self { glovebox: supervisor.glovebox().clone(), max_parts: settings.max_parts, timeout: settings.body_timeout }
     }
 
     pub async fn receive(&self, request: Request, query: &mut Query) -> Result<Received, Problem> {

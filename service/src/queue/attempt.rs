@@ -3,13 +3,14 @@
 use std::io;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
+use glovebox::Answer;
+use glovebox::naming::{Claims, Naming};
 use glovebox::{Converted, Error, Operation};
 
 use super::Store;
 use super::format::{Conversion, QueuedJob};
 use super::store::FetchError;
-use crate::naming::{Claims, Naming};
-use crate::{Answer, Monitor};
+use crate::Supervisor;
 
 /// Outputs of one job that are stored at once.
 const PARALLEL_PUTS: usize = 8;
@@ -44,7 +45,7 @@ pub(super) struct Outputs {
     keys: Vec<String>,
 }
 
-pub(super) async fn convert(job: &QueuedJob, store: &Store, monitor: &Monitor) -> Result<Outputs, AttemptError> {
+pub(super) async fn convert(job: &QueuedJob, store: &Store, supervisor: &Supervisor) -> Result<Outputs, AttemptError> {
     let input = store.key(&job.input)?;
     let output = store.key(&job.output)?;
     let naming = Naming::like(output.as_ref().into(), &job.options);
@@ -54,8 +55,8 @@ pub(super) async fn convert(job: &QueuedJob, store: &Store, monitor: &Monitor) -
     claims.add(job.input.as_ref(), &naming)?;
     claims.spare(job.input.as_ref())?;
 
-    let upload = store.fetch(&input, monitor.glovebox()).await?;
-    let Answer::Files(converted) = monitor.run(Operation::Convert, upload, naming.options()).await? else {
+    let upload = store.fetch(&input, supervisor.glovebox()).await?;
+    let Answer::Files(converted) = supervisor.run(Operation::Convert, upload, naming.options()).await? else {
         unreachable!("a conversion answers with files")
     };
     let names = converted.outputs.iter().map(|output| naming.of(&converted, output));

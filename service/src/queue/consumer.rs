@@ -20,7 +20,7 @@ use super::format::{JobMessage, JobResult, ParseError, Status};
 use super::health::Health;
 use super::streams::{PublishError, StoredResult};
 use super::{Queue, Store};
-use crate::Monitor;
+use crate::Supervisor;
 
 /// How long a request for a job waits. Draining waits it out, so that no job is sent to nobody.
 const PULL_TIME: Duration = Duration::from_secs(1);
@@ -39,7 +39,7 @@ pub struct Consumer {
     /// Where their files are.
     pub store: Store,
     /// The sandbox, with its health, metrics and stop signal.
-    pub monitor: Monitor,
+    pub supervisor: Supervisor,
     /// Jobs at once.
     pub workers: usize,
     /// A new lease time for the whole queue: how long a silent consumer keeps its jobs.
@@ -79,7 +79,7 @@ impl Consumer {
     /// Works until a signal stops it. Then it finishes the jobs in hand, or returns them when the grace time is over.
     pub async fn run(self) -> Result<(), Error> {
         let source = self.queue.set_up(self.ack_wait).await?;
-        let health = Health::new(&self.monitor);
+        let health = Health::new(&self.supervisor);
         info!(workers = self.workers, "consuming");
         let running = Arc::new(Running { consumer: self, source, health });
         let mut workers = JoinSet::new();
@@ -106,8 +106,8 @@ impl Running {
     }
 
     async fn work(self: Arc<Self>) {
-        let Consumer { monitor, queue, ack_wait, .. } = &self.consumer;
-        while !monitor.stopping().is_cancelled() {
+        let Consumer { supervisor, queue, ack_wait, .. } = &self.consumer;
+        while !supervisor.stopping().is_cancelled() {
             let pulled = self.pull().await;
             self.health.set_pull_error(pulled.as_ref().err());
             match pulled {
@@ -120,7 +120,7 @@ impl Running {
                         // The server may have come back without its streams. If this fails, so does the next pull.
                         let _ = queue.set_up(*ack_wait).await;
                     };
-                    monitor.stopping().run_until_cancelled(recover).await;
+                    supervisor.stopping().run_until_cancelled(recover).await;
                 }
             }
         }
@@ -137,11 +137,11 @@ impl Running {
     }
 
     async fn handle(&self, delivery: Delivery) {
-        let monitor = &self.consumer.monitor;
+        let supervisor = &self.consumer.supervisor;
         let ending = tokio::select! {
             // First, so that a job which the shutdown cancels is never taken for one that ran out of attempts.
             biased;
-            () = monitor.cancelling().cancelled() => Ending::Returned,
+            () = supervisor.cancelling().cancelled() => Ending::Returned,
             never = delivery.renew_lease() => match never {},
             ending = self.process(&delivery) => ending.unwrap_or_else(Ending::Retried),
         };
@@ -156,13 +156,13 @@ impl Running {
             warn!(id = delivery.message.id, %error, "the reply was lost, so the job will come again");
         }
         if matches!(ending, Ending::Retried(_)) {
-            monitor.stopping().run_until_cancelled(sleep(PAUSE_AFTER_FAULT)).await;
+            supervisor.stopping().run_until_cancelled(sleep(PAUSE_AFTER_FAULT)).await;
         }
     }
 
     /// Gives the job its result, or fails so that it is tried again.
     async fn process(&self, delivery: &Delivery) -> Result<Ending, Error> {
-        let Consumer { queue, store, monitor, max_attempts, .. } = &self.consumer;
+        let Consumer { queue, store, supervisor, max_attempts, .. } = &self.consumer;
         let Delivery { message, attempts, .. } = delivery;
         if let Ok(info) = delivery.raw.info() {
             self.health.set_backlog(info.pending);
@@ -186,7 +186,7 @@ impl Running {
                 let why = "its consumers stopped, or could not store a result";
                 Err(AttemptError::Transient(Error::io("finish the job", why)))
             }
-            Ok(job) => match attempt::convert(job, store, monitor).await {
+            Ok(job) => match attempt::convert(job, store, supervisor).await {
                 // By now the keys may hold the outputs of a newer input.
                 Ok(_) if self.is_superseded(delivery, Status::Done).await? => return Ok(Ending::Repeated),
                 Ok(outputs) => outputs.store(store).await,

@@ -7,10 +7,10 @@ use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 
-use crate::Monitor;
+use crate::Supervisor;
 
 pub(super) struct Health {
-    monitor: Monitor,
+    supervisor: Supervisor,
     deliveries: Family<[(&'static str, &'static str); 1], Counter>,
     backlog: Gauge,
     results_waiting: Gauge,
@@ -28,18 +28,18 @@ struct Troubles {
 pub(super) struct WaitingResult<'a>(&'a Health);
 
 impl Health {
-    pub fn new(monitor: &Monitor) -> Self {
+    pub fn new(supervisor: &Supervisor) -> Self {
         let health = Self {
-            monitor: monitor.clone(),
+            supervisor: supervisor.clone(),
             deliveries: Family::default(),
             backlog: Gauge::default(),
             results_waiting: Gauge::default(),
             troubles: Mutex::default(),
         };
-        monitor.register("queue_deliveries", "Deliveries of jobs, by how they ended", health.deliveries.clone());
-        monitor.register("queue_backlog", "Jobs that no consumer has taken yet", health.backlog.clone());
+        supervisor.register("queue_deliveries", "Deliveries of jobs, by how they ended", health.deliveries.clone());
+        supervisor.register("queue_backlog", "Jobs that no consumer has taken yet", health.backlog.clone());
         let help = "Results that wait for room in JetStream's store";
-        monitor.register("queue_results_waiting", help, health.results_waiting.clone());
+        supervisor.register("queue_results_waiting", help, health.results_waiting.clone());
         health
     }
 
@@ -67,7 +67,7 @@ impl Health {
     fn update(&self, change: impl FnOnce(&mut Troubles)) {
         let mut troubles = self.troubles.lock().unwrap_or_else(PoisonError::into_inner);
         change(&mut troubles);
-        self.monitor.set_trouble(troubles.pulling.as_ref().or(troubles.full_store.as_ref()).cloned());
+        self.supervisor.set_trouble(troubles.pulling.as_ref().or(troubles.full_store.as_ref()).cloned());
     }
 }
 

@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
+use glovebox::naming::{Claims, Naming};
 use glovebox::{Error, Format, Operation, Options};
 
 use super::format::{JobResult, QueuedJob, Status};
 use super::store::{Entry, Key};
 use super::{Store, usage};
-use crate::naming::{Claims, Naming};
 
 /// Arguments that are listed at once.
 const PARALLEL_LISTINGS: usize = 64;

@@ -24,7 +24,7 @@ const ENDED_BY_SIGINT: i32 = 130;
 
 /// Runs jobs and keeps count. The HTTP service and the queue consumer each have one.
 #[derive(Clone)]
-pub struct Monitor(Arc<Inner>);
+pub struct Supervisor(Arc<Inner>);
 
 struct Inner {
     glovebox: Glovebox,
@@ -39,8 +39,8 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl Monitor {
-    /// A monitor with the usual grace time.
+impl Supervisor {
+    /// A supervisor with the usual grace time.
     pub fn new(glovebox: Glovebox) -> Result<Self> {
         Self::with_grace_time(glovebox, Duration::from_secs(25))
     }
@@ -147,30 +147,30 @@ impl Monitor {
     }
 }
 
-async fn ready(State(monitor): State<Monitor>) -> Result<&'static str, Problem> {
-    let stopping = monitor.stopping().is_cancelled().then(|| "the process is stopping".to_owned());
-    if let Some(trouble) = stopping.or_else(|| lock(&monitor.0.trouble).clone()) {
+async fn ready(State(supervisor): State<Supervisor>) -> Result<&'static str, Problem> {
+    let stopping = supervisor.stopping().is_cancelled().then(|| "the process is stopping".to_owned());
+    if let Some(trouble) = stopping.or_else(|| lock(&supervisor.0.trouble).clone()) {
         return Err(Error::new(ErrorKind::Busy, trouble).into());
     }
-    let load = monitor.glovebox().load();
+    let load = supervisor.glovebox().load();
     if load.running < load.concurrency {
         // A real decoder is taken, and it is healthy if it refuses an empty file.
-        let refusal = monitor.glovebox().inspect_async(Vec::new(), &Options::default()).await.err();
+        let refusal = supervisor.glovebox().inspect_async(Vec::new(), &Options::default()).await.err();
         if let Some(why) = refusal.filter(|why| !matches!(why.kind(), ErrorKind::Unsupported | ErrorKind::Corrupt)) {
             return Err(Error::new(ErrorKind::Sandbox, why).into());
         }
     } else if load.queued >= load.queue && load.queue > 0 {
         return Err(Error::new(ErrorKind::Busy, "every worker is busy and the queue is full").into());
     }
-    monitor.layers().await.map_err(|why| Error::new(ErrorKind::Sandbox, why))?;
+    supervisor.layers().await.map_err(|why| Error::new(ErrorKind::Sandbox, why))?;
     Ok("ready\n")
 }
 
-async fn metrics(State(monitor): State<Monitor>) -> Result<impl IntoResponse, Problem> {
-    let layers = monitor.layers().await.unwrap_or_default();
-    monitor.0.metrics.sample(monitor.glovebox(), layers);
+async fn metrics(State(supervisor): State<Supervisor>) -> Result<impl IntoResponse, Problem> {
+    let layers = supervisor.layers().await.unwrap_or_default();
+    supervisor.0.metrics.sample(supervisor.glovebox(), layers);
     let mut text = String::new();
-    prometheus_client::encoding::text::encode(&mut text, &lock(&monitor.0.registry))
+    prometheus_client::encoding::text::encode(&mut text, &lock(&supervisor.0.registry))
         .map_err(|why| Error::io("write the metrics", why))?;
     Ok(([(CONTENT_TYPE, OPENMETRICS)], text))
 }
