@@ -1,6 +1,6 @@
 //! Untidy and encrypted files open as they do in a viewer.
 
-use crate::build::{HELVETICA, one_page, qpdf, replaced, say};
+use crate::build::{HELVETICA, Pdf, one_page, qpdf, replaced, say};
 use crate::support::{Converted, Refusal, try_convert_with};
 use crate::{assert_ink, render};
 
@@ -74,4 +74,48 @@ fn missing_or_wrong_password_is_a_password_error() {
             }
         }
     }
+}
+
+#[test]
+fn password_with_an_accent_opens_any_layout_of_file() {
+    let plain = render(&marked());
+    let ciphers =
+        [&CIPHERS[..3], &[&["128", "--use-aes=n", "--force-V4"], &["128", "--use-aes=y", "--cleartext-metadata"]]];
+    for cipher in ciphers.concat() {
+        for layout in ["--object-streams=generate", "--object-streams=disable", "--linearize"] {
+            let sound = qpdf(
+                &marked(),
+                &[&["--allow-weak-crypto", layout, "--encrypt", "grüße", "süß"], cipher, &["--"]].concat(),
+            );
+            let untidy = [replaced(&sound, "startxref", "%"), [b"junk\n", &sound[..]].concat()];
+            let tries = [(&sound, "grüße"), (&sound, "süß"), (&untidy[0], "grüße"), (&untidy[1], "gru\u{308}ße")];
+            for (at, (file, password)) in tries.into_iter().enumerate() {
+                let opened =
+                    open(file, Some(password)).unwrap_or_else(|why| panic!("{cipher:?} {layout} {at}: {why:?}"));
+                assert!(opened.bytes == plain.bytes, "{cipher:?} {layout} {at}");
+            }
+            assert_eq!(open(&sound, Some("größe")).map(|opened| opened.report).unwrap_err().kind, "password");
+        }
+    }
+}
+
+#[test]
+fn file_whose_attachments_alone_are_encrypted_needs_no_password() {
+    let secret = format!("<{}>", "ab".repeat(48));
+    let standard = format!("/Filter /Standard /O {secret} /U {secret} /P -4");
+    let filters = "/CF << /StdCF << /CFM /AESV2 /AuthEvent /EFOpen >> >> /EFF /StdCF";
+    let locked = |handler: &str| {
+        let mut pdf = Pdf::default();
+        pdf.trailer = format!("/ID [<01> <01>] /Encrypt {}", pdf.add(format!("<< {handler} {filters} >>")));
+        pdf.page("", "10 10 20 20 re f").bytes()
+    };
+    for handler in [
+        format!("{standard} /V 4 /R 4 /StmF /Identity /StrF /Identity"),
+        format!("{standard} /V 5 /R 6"),
+        "/Filter /Adobe.PubSec /V 4 /StmF /Identity /StrF /Identity".into(),
+    ] {
+        assert_ink(&open(&locked(&handler), None).unwrap().pixels(), [10, 70, 30, 90], 0);
+    }
+    let whole = locked(&format!("{standard} /V 4 /R 4 /StmF /StdCF /StrF /Identity"));
+    assert_eq!(open(&whole, None).map(|opened| opened.report).unwrap_err().kind, "password");
 }

@@ -11,10 +11,12 @@ use memchr::memmem;
 use super::password;
 use crate::decoder::Context;
 
-/// The bytes of a PDF, and the password that is known to open them.
+/// The bytes of a PDF, and what is known to open them.
 pub(super) struct Source {
     bytes: Arc<Vec<u8>>,
-    password: Vec<u8>,
+    password: String,
+    /// A copy that needs no password, of a file that hayro cannot open with one.
+    unlocked: Option<Arc<Vec<u8>>>,
 }
 
 impl Source {
@@ -22,21 +24,38 @@ impl Source {
         let mut bytes = cx.input().into_vec()?;
         align(&mut bytes, cx);
         let given = cx.opening.password.as_deref().unwrap_or_default();
-        let source = Self { bytes: Arc::new(bytes), password: given.into() };
-        let failure = match source.parse() {
-            Ok(pdf) => return Ok((source, pdf)),
-            Err(failure) => failure,
-        };
-        let open = |password| {
-            let other = Self { bytes: source.bytes.clone(), password };
+        let source = Self { bytes: Arc::new(bytes), password: given.into(), unlocked: None };
+        match source.parse() {
+            Ok(pdf) => Ok((source, pdf)),
+            Err(failure) if source.names_encryption() => source.unlock().ok_or(failure),
+            Err(failure) => Err(failure),
+        }
+    }
+
+    /// Tries the other ways to open a file that the password as given does not.
+    fn unlock(&self) -> Option<(Self, Pdf)> {
+        let open = |password: String, unlocked: Option<Vec<u8>>| {
+            let other = Self { bytes: self.bytes.clone(), password, unlocked: unlocked.map(Arc::new) };
             other.parse().ok().map(|pdf| (other, pdf))
         };
-        let others = source.is_encrypted().then(|| password::alternatives(given, &source.bytes));
-        others.into_iter().flatten().find_map(open).ok_or(failure)
+        if password::spares_the_pages(&self.bytes) {
+            return open(String::new(), Some(password::without_handler(&self.bytes)));
+        }
+        password::handler(&self.bytes)?;
+        let mut not_text = Vec::new();
+        for password in password::alternatives(&self.password, &self.bytes) {
+            match String::from_utf8(password).map(|text| open(text, None)) {
+                Ok(Some(opened)) => return Some(opened),
+                Ok(None) => {}
+                Err(error) => not_text.push(error.into_bytes()),
+            }
+        }
+        open(String::new(), Some(password::decrypt(&self.bytes, &not_text)?))
     }
 
     pub fn parse(&self) -> Result<Pdf, Failure> {
-        password::parse(self.bytes.clone(), &self.password).map_err(|error| self.explain(error))
+        let bytes = self.unlocked.as_ref().unwrap_or(&self.bytes);
+        Pdf::new_with_password(bytes.clone(), &self.password).map_err(|error| self.explain(error))
     }
 
     /// The file as lopdf reads it, if it can without decrypting.
