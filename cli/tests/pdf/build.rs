@@ -5,7 +5,7 @@ use std::io::Write;
 use flate2::Compression;
 use flate2::write::ZlibEncoder;
 
-use crate::support::{Scratch, tool};
+use crate::support::{RgbaImage, Scratch, pixels, tool};
 
 /// Resources in which `/F` is Helvetica.
 pub const HELVETICA: &str =
@@ -125,6 +125,13 @@ pub fn qpdf(pdf: &[u8], options: &[&str]) -> Vec<u8> {
     let scratch = Scratch::new();
     let path = scratch.write("in.pdf", pdf);
     tool("qpdf", [&["--warning-exit-0"], options, &[path.to_str().unwrap(), "-"]].concat())
+}
+
+/// Page 1 as Poppler draws it.
+pub fn poppler(pdf: &[u8], dpi: u32) -> RgbaImage {
+    let scratch = Scratch::new();
+    let path = scratch.write("in.pdf", pdf);
+    pixels(&tool("pdftoppm", ["-png", "-singlefile", "-r", &dpi.to_string(), path.to_str().unwrap()]))
 }
 
 pub fn replaced(file: &[u8], old: &str, new: &str) -> Vec<u8> {

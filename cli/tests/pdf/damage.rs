@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::build::{HELVETICA, Pdf, deflate, noise, one_page, qpdf, say};
-use crate::support::{Run, Scratch, assert_pixel, refusal};
+use crate::support::{Run, Scratch, assert_pixel, read_fixture, refusal};
 use crate::{BLACK, WHITE, render};
 
 const GREY: &str = "/Subtype /Image /ColorSpace /DeviceGray /BitsPerComponent 8";
@@ -128,6 +128,16 @@ fn deep_nesting_and_reference_loops_never_crash() {
 }
 
 #[test]
+fn panic_while_drawing_is_reported_as_a_crash() {
+    // hayro 0.9 does not check the divisor.
+    let mut pdf = Pdf::default();
+    let function = pdf.stream("/FunctionType 4 /Domain [0 1] /Range [0 1]", "{ 0 idiv }");
+    let shading = format!("<< /ShadingType 2 /ColorSpace /DeviceGray /Coords [0 0 9 9] /Function {function} >>");
+    let refused = refusal(&pdf.page(&format!("/Resources << /Shading << /S {shading} >> >>"), "/S sh").bytes(), &[]);
+    assert!(refused.kind == "crash" && refused.message.contains("divide by zero"), "{refused:?}");
+}
+
+#[test]
 fn lost_content_or_image_is_corrupt() {
     assert_eq!(refusal(&Pdf::default().bare_page("/Contents 99 0 R").bytes(), &[]).kind, "corrupt");
     assert_eq!(refusal(&drawing(Pdf::default(), "99 0 R"), &[]).kind, "corrupt");
@@ -158,6 +168,56 @@ fn content_or_image_that_ends_early_is_a_warning() {
     let drawn = render(&drawing(pdf, &image));
     assert_eq!(drawn.warnings(), ["not_drawn"]);
     assert_pixel(&drawn.pixels(), [100, 90], BLACK, 0);
+}
+
+#[test]
+fn lost_end_of_a_large_image_is_a_warning() {
+    let beside_text = |mut pdf: Pdf, image: &str| {
+        render(&pdf.page(&format!("/Resources << /XObject << /X {image} >> >>"), "100 0 0 100 0 0 cm /X Do").bytes())
+    };
+    for (bits, is_mask) in [(8, false), (16, false), (1, false), (4, false), (8, true)] {
+        let samples = noise(1, 1200 * 1200 * bits / 8);
+        let packed = deflate(&samples);
+        let image = "/Subtype /Image /ColorSpace /DeviceGray /Width 1200 /Height 1200 /Filter /FlateDecode";
+        for (data, is_whole) in
+            [(&packed[..], true), (&packed[..packed.len() / 2], false), (&deflate(&samples[9000..]), false)]
+        {
+            let mut pdf = Pdf::default();
+            let mut image = pdf.stream(&format!("{image} /BitsPerComponent {bits}"), data);
+            if is_mask {
+                image = pdf.stream(&format!("{GREY} /Width 1 /Height 1 /SMask {image}"), [0]);
+            }
+            let drawn = beside_text(pdf, &image);
+            assert_eq!(drawn.warnings().contains(&"not_drawn"), !is_whole, "{bits} bits, {} bytes", data.len());
+            assert_pixel(&drawn.pixels(), [50, 10], [127, 127, 127, 255], 40);
+        }
+    }
+    let mut pdf = Pdf::default();
+    let jpeg = read_fixture("cases/jpeg_cut_in_half.jpg");
+    let image = pdf.stream("/Subtype /Image /ColorSpace /DeviceRGB /Width 64 /Height 48 /Filter /DCTDecode", jpeg);
+    assert!(beside_text(pdf, &image).warnings().contains(&"not_drawn"));
+}
+
+#[test]
+fn whatever_is_left_out_is_a_warning() {
+    let mut pdf = Pdf::default();
+    let no_jpeg = pdf.stream(&format!("{GREY} /Width 1 /Height 1 /Filter /DCTDecode"), "none");
+    let masked = pdf.stream(&format!("{GREY} /Width 1 /Height 1 /SMask {no_jpeg}"), [0]);
+    let (empty, sizeless) = (pdf.stream(&format!("{GREY} /Width 2000 /Height 2000"), ""), pdf.stream(GREY, [0]));
+    let cell = pdf.form("/PatternType 1 /PaintType 1 /TilingType 1", "0 0 9 9 re f");
+    let shading = "<< /ShadingType 2 /ColorSpace /DeviceGray /Coords [0 0 9 9] >>";
+    let resources = format!(
+        "/Resources << /XObject << /Masked {masked} /Empty {empty} /Sizeless {sizeless} >> /Shading << /S {shading} >> \
+         /Pattern << /Cell {cell} /Shaded << /PatternType 2 /Shading {shading} >> >> >>"
+    );
+    for content in
+        ["/Masked Do", "/Empty Do", "/Sizeless Do", "/S sh", "/Lost sh", "/Cell scn", "/Shaded scn", "/Lost scn"]
+    {
+        let drawn =
+            render(&pdf.page(&resources, &format!("9 0 0 9 0 0 cm /Pattern cs {content} 0 0 9 9 re f")).bytes());
+        assert!(drawn.warnings().contains(&"not_drawn"), "{content}");
+        pdf.kids.clear();
+    }
 }
 
 #[test]

@@ -101,3 +101,34 @@ fn value_in_another_script_takes_a_granted_font_or_warns() {
         assert_eq!(convert(&pdf, "png", &["--no-fonts"]).warnings(), ["not_drawn"]);
     }
 }
+
+#[test]
+fn tick_box_shows_though_one_of_its_states_is_no_stream() {
+    let tick_box = |states: &str, entries: &str| {
+        let mut pdf = Pdf::default();
+        let drawing = pdf.form("", "1 0 0 rg 0 0 20 100 re f");
+        let states = states.replace("STREAM", &drawing);
+        render(&with_field(pdf, "", &format!("/FT /Btn /AP << /N << {states} >> >> {entries}"))).pixels()
+    };
+    for broken in ["<< >>", "null", "/Off", "()", "99 0 R"] {
+        let (no_off, no_yes) = (format!("/Yes STREAM /Off {broken}"), format!("/Yes {broken} /Off STREAM"));
+        assert_pixel(&tick_box(&no_off, "/AS /Yes"), [25, 50], RED, 0);
+        assert_pixel(&tick_box(&no_off, "/AS /Off /MK << /BC [0 0 1] >>"), [20, 50], BLUE, 0);
+        assert_pixel(&tick_box(&no_yes, "/AS /Off"), [25, 50], RED, 0);
+        // The empty box, and a tick in the middle.
+        let ticked = tick_box(&no_yes, "/AS /Yes");
+        assert_pixel(&ticked, [25, 50], RED, 0);
+        assert_ink(&ticked, [20, 30, 114, 70], 2);
+    }
+    assert!(tick_box("/Yes STREAM /Off << >>", "/AS /Off").get_pixel(100, 30).0[0] < 230);
+}
+
+#[test]
+fn push_button_is_redrawn_if_the_form_asks() {
+    for (form, colour) in [("", RED), ("/NeedAppearances true", BLUE)] {
+        let mut pdf = Pdf::default();
+        let stored = pdf.form("", "1 0 0 rg 0 0 200 100 re f");
+        let button = format!("/FT /Btn /Ff 65536 /MK << /BG [0 0 1] >> /AP << /N {stored} >>");
+        assert_pixel(&render(&with_field(pdf, form, &button)).pixels(), [100, 50], colour, 0);
+    }
+}

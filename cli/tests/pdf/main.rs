@@ -8,14 +8,17 @@ mod support;
 mod annotations;
 mod build;
 mod damage;
+mod embedded;
 mod fields;
-mod flat;
 mod fonts;
 mod inspect;
+mod layers;
 mod length;
 mod opening;
 mod pages;
+mod painting;
 mod text;
+mod transparency;
 
 use support::{Converted, RgbaImage};
 

@@ -1,20 +1,22 @@
 //! Copies hayro's objects, decrypted, into a new lopdf document, in which they can be changed.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use glovebox_worker::Reader;
 use hayro::hayro_syntax::object::{self as theirs, Dict, MaybeRef, ObjRef};
 use hayro::hayro_syntax::xref::XRef;
-use lopdf::{Dictionary, Document, Object, ObjectId, Stream, StringFormat};
+use lopdf::{Dictionary, Document, Object, ObjectId, Stream, StringFormat, dictionary};
 
+use super::mend::layers::{self, Layers};
 use super::object::{self, Identity};
 use super::skeleton;
 
 /// What a copy is for, which decides what it can do without.
 pub(super) enum Purpose {
-    /// References to pages are cut, since they would bring the whole file.
+    /// References to pages are cut, since they would bring the whole file. Rules on layers are decided.
     Drawing,
-    /// The same, from a skeleton whose streams get their data from this upload.
+    /// References to pages are cut. It is made from a skeleton whose streams get their data from this upload.
     Filling(Reader),
     /// Streams lose their data, unless it is metadata.
     Structure,
@@ -28,12 +30,13 @@ pub(super) struct Copier<'a> {
     /// Objects that have a new number but no copy yet. A chain of them can be too long to recurse down.
     pending: Vec<(ObjRef, ObjectId)>,
     replacements: HashMap<Identity, Object>,
+    layers: OnceCell<Layers<'a>>,
 }
 
 impl<'a> Copier<'a> {
     pub fn new(xref: &'a XRef, purpose: Purpose) -> Self {
-        let (numbers, pending, replacements) = Default::default();
-        Self { xref, purpose, document: Document::with_version("1.7"), numbers, pending, replacements }
+        let (numbers, pending, replacements, layers) = Default::default();
+        Self { xref, purpose, document: Document::with_version("1.7"), numbers, pending, replacements, layers }
     }
 
     /// From now on, the dictionary `original`, or its stream, is copied as `replacement`.
@@ -60,7 +63,11 @@ impl<'a> Copier<'a> {
         dict.entries().filter(|(key, _)| wanted(key)).map(|(key, value)| (key.to_vec(), self.value(value))).collect()
     }
 
+    /// A copy of a stream, or what replaces it.
     pub fn stream(&mut self, stream: &theirs::Stream<'a>) -> Stream {
+        if let Some(Object::Stream(replacement)) = self.replacements.get(&object::identity(stream.dict())) {
+            return replacement.clone();
+        }
         let data = match &mut self.purpose {
             Purpose::Filling(input) => skeleton::data(stream, input).unwrap_or_default(),
             Purpose::Structure if object::name(stream.dict(), "Type") != "Metadata" => Vec::new(),
@@ -71,6 +78,10 @@ impl<'a> Copier<'a> {
 
     fn value(&mut self, value: MaybeRef<theirs::Object<'a>>) -> Object {
         match value {
+            MaybeRef::NotRef(theirs::Object::Dict(dict)) if self.decides(&dict) => {
+                let decided = self.decided(&dict);
+                self.add(decided)
+            }
             MaybeRef::NotRef(object) => self.object(&object),
             MaybeRef::Ref(reference) => Object::Reference(*self.numbers.entry(reference).or_insert_with(|| {
                 let id = self.document.new_object_id();
@@ -94,10 +105,22 @@ impl<'a> Copier<'a> {
             theirs::Object::String(string) => Object::String(string.as_bytes().to_vec(), StringFormat::Hexadecimal),
             theirs::Object::Name(name) => Object::Name(name.to_vec()),
             theirs::Object::Dict(dict) if cuts_pages && object::name(dict, "Type") == "Page" => Object::Null,
+            theirs::Object::Dict(dict) if self.decides(dict) => self.decided(dict).into(),
             theirs::Object::Dict(dict) => self.dictionary(dict).into(),
             theirs::Object::Array(array) => Object::Array(array.raw_iter().map(|item| self.value(item)).collect()),
             theirs::Object::Stream(stream) => self.stream(stream).into(),
         }
+    }
+
+    fn decides(&self, dict: &Dict) -> bool {
+        matches!(self.purpose, Purpose::Drawing) && layers::is_rule(dict)
+    }
+
+    /// A rule on layers with the same outcome as `rule`: it asks that a new layer, which is on, be on or off.
+    fn decided(&mut self, rule: &Dict<'a>) -> Dictionary {
+        let shows = self.layers.get_or_init(|| Layers::new(self.xref)).shows(rule);
+        let layer = self.add(dictionary! { "Type" => "OCG" });
+        dictionary! { "Type" => "OCMD", "OCGs" => vec![layer], "P" => if shows { "AllOn" } else { "AllOff" } }
     }
 
     /// The document with this catalog, and all that the copies refer to.

@@ -7,11 +7,12 @@ use hayro::kurbo::{Affine, Circle, Point, Rect, Shape};
 
 use super::label::{self, Flow, Label, Style};
 use super::pen::{Border, Pen, polygon, polyline};
-use super::{Look, Studio};
+use super::{Look, Studio, is_appearance};
 use crate::pdf::object;
 
 /// Real forms nest a few levels; the cap ends a loop of parents.
 const MAX_ANCESTORS: usize = 32;
+const PLAIN_BOX: &[f64] = &[0.67];
 const SELECTED: &[f64] = &[0.6, 0.76, 0.85];
 
 /// The bits of `Ff`, numbered from 1 as the standard has them.
@@ -71,8 +72,13 @@ impl<'a> Field<'a> {
             return self.tick_box(stored, rect, studio);
         }
         let is_filled = matches!(kind.as_str(), "Tx" | "Ch") && !self.values().is_empty();
-        let is_stale = |stream: &Stream| studio.form.get("NeedAppearances") == Some(true) || is_blank(stream);
-        if let Some(stream) = stored.filter(|stream| !(is_filled && is_stale(stream))) {
+        let looks = object::dict(&self.widget, "MK");
+        let is_described_button = kind == "Btn" && !looks.is_empty() && !looks.contains_key("I");
+        let is_stale = |stream: &Stream| match studio.form.get("NeedAppearances") {
+            Some(true) => is_filled || is_described_button,
+            _ => is_filled && is_blank(stream),
+        };
+        if let Some(stream) = stored.filter(|stream| !is_stale(stream)) {
             return Some(Look::Stored(stream));
         }
         let (mut pen, inside) = self.frame(rect)?;
@@ -195,15 +201,23 @@ impl<'a> Field<'a> {
         if !is_on(state) && is_on(&value) && states.is_empty() && !self.widget.contains_key("AS") {
             studio.not_drawn("a group of buttons has a value, but the PDF does not say which button it is");
         }
-        let chosen = if is_on(state) { states.get::<Stream>(state) } else { stored };
-        if chosen.is_some() || (!is_on(state) && states.keys().any(|key| states.get::<Stream>(key).is_some())) {
-            return chosen.map(Look::Stored);
+        let appearance = |state: &str| states.get::<Stream>(state).filter(is_appearance);
+        if let Some(chosen) = if is_on(state) { appearance(state) } else { stored } {
+            return Some(Look::Stored(chosen));
         }
         let (mut pen, inside) = self.frame(rect)?;
+        let (empty_box, looks) = (appearance("Off"), object::dict(&self.widget, "MK"));
+        // A box whose own drawing is damaged, and that has no other looks, must still be seen to be there.
+        if states.contains_key("Off") && empty_box.is_none() && !looks.contains_key("BC") && !looks.contains_key("BG") {
+            pen.stroke(&inside, PLAIN_BOX, &Border::solid(1.0));
+        }
         if is_on(state) {
             self.tick(&mut pen, inside, &self.style(studio).colour);
         }
-        Some(Look::Made(pen))
+        Some(match empty_box {
+            Some(empty_box) => Look::Both(empty_box, pen),
+            None => Look::Made(pen),
+        })
     }
 
     /// The caption names the mark by its letter in ZapfDingbats.

@@ -34,6 +34,8 @@ enum Look<'a> {
     Stored(Stream<'a>),
     /// Drawn in the page's own units.
     Made(Pen),
+    /// The second over the first.
+    Both(Stream<'a>, Pen),
 }
 
 impl<'a> Annotation<'a> {
@@ -43,15 +45,19 @@ impl<'a> Annotation<'a> {
         is_its_choice && !self.dict.contains_key("OC")
     }
 
-    pub fn copy(self, copier: &mut Copier<'a>) -> lopdf::Object {
-        let (rect, mut appearance) = match self.look {
-            Look::Stored(stream) => (self.rect, copier.stream(&stream)),
-            Look::Made(pen) => pen.finish(),
+    pub fn copy(self, copier: &mut Copier<'a>) -> Vec<lopdf::Object> {
+        let parts = match self.look {
+            Look::Stored(stream) => vec![(self.rect, copier.stream(&stream))],
+            Look::Made(pen) => vec![pen.finish()],
+            Look::Both(stream, pen) => vec![(self.rect, copier.stream(&stream)), pen.finish()],
         };
-        if self.dict.contains_key("OC") {
-            appearance.dict.set("OC", copier.entry(&self.dict, "OC"));
-        }
-        dictionary! { "Rect" => rectangle(rect), "AP" => dictionary! { "N" => copier.add(appearance) } }.into()
+        let annotation = |(rect, mut appearance): (Rect, lopdf::Stream)| {
+            if self.dict.contains_key("OC") {
+                appearance.dict.set("OC", copier.entry(&self.dict, "OC"));
+            }
+            dictionary! { "Rect" => rectangle(rect), "AP" => dictionary! { "N" => copier.add(appearance) } }.into()
+        };
+        parts.into_iter().map(annotation).collect()
     }
 }
 
@@ -112,7 +118,11 @@ pub(super) fn stored<'a>(annotation: &Dict<'a>) -> Option<Stream<'a>> {
         Object::Dict(states) => states.get(object::name(annotation, "AS")).or_else(|| states.get("Off")),
         other => other.into_stream(),
     };
-    stream.filter(|stream| stream.dict().contains_key("BBox"))
+    stream.filter(is_appearance)
+}
+
+fn is_appearance(stream: &Stream) -> bool {
+    stream.dict().contains_key("BBox")
 }
 
 /// An XFA form keeps its layout and values in XML, which is not drawn.

@@ -11,14 +11,8 @@ pub fn descendant<'a>(font: &Dict<'a>) -> Option<Dict<'a>> {
     font.get::<Array>("DescendantFonts")?.iter().next()
 }
 
-fn descriptor<'a>(font: &Dict<'a>) -> Dict<'a> {
+pub(super) fn descriptor<'a>(font: &Dict<'a>) -> Dict<'a> {
     object::dict(descendant(font).as_ref().unwrap_or(font), "FontDescriptor")
-}
-
-pub(super) fn is_embedded(font: &Dict) -> bool {
-    let descriptor = descriptor(font);
-    object::name(font, "Subtype") == "Type3"
-        || ["FontFile", "FontFile2", "FontFile3"].iter().any(|key| descriptor.get::<theirs::Stream>(key).is_some())
 }
 
 /// Whether this names one of the standard 14, or a twin of one from Windows.

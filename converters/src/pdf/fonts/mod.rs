@@ -1,10 +1,13 @@
-//! Fonts that a PDF uses but does not embed: the built-in 14 where they serve, else granted ones.
+//! The fonts that a PDF uses: its own where they can be read, else the built-in 14, else granted ones.
 //!
 //! hayro asks its resolver by name only for composite fonts, and takes a built-in one for all
 //! others. So a font that needs a granted one is rewritten as a composite font whose name is a ticket.
 
+mod cmap;
 mod composite;
 mod describe;
+mod embedded;
+mod sfnt;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -19,7 +22,8 @@ use lopdf::{Dictionary, Object, Stream};
 pub(super) use self::composite::Letter;
 use self::composite::{Face, composite, fill_gaps};
 pub(super) use self::describe::{descendant, query};
-use self::describe::{is_built_in, is_embedded, script, single};
+use self::describe::{is_built_in, script, single};
+use self::embedded::Verdict;
 use super::copy::Copier;
 use super::object::{self, Identity};
 use crate::decoder::Context;
@@ -43,25 +47,38 @@ impl<'a> Fonts<'a> {
         Self { cx: cx.clone(), draws, granted: Vec::new(), seen: HashSet::new(), loaded: FontCache::new() }
     }
 
-    /// Has `copier` replace `font` if it needs a granted one. Returns whether it does.
-    pub fn replace_if_missing(&mut self, font: &Dict<'a>, copier: &mut Copier<'a>) -> bool {
-        if !self.draws || !self.seen.insert(object::identity(font)) || is_embedded(font) {
+    /// Has `copier` replace `font` if it needs repair or a granted one. Returns whether it does.
+    pub fn replace_if_needed(&mut self, font: &Dict<'a>, copier: &mut Copier<'a>) -> bool {
+        if !self.draws || !self.seen.insert(object::identity(font)) {
             return false;
+        }
+        let is_unreadable = match self.check(font, copier) {
+            Verdict::Sound => return false,
+            Verdict::Repaired => return true,
+            Verdict::NotEmbedded => false,
+            Verdict::Unreadable => true,
+        };
+        if is_unreadable {
+            let message =
+                format!("the PDF's own copy of `{}` cannot be read", clip(&object::name(font, "BaseFont"), 100));
+            self.cx.warn(WarningKind::FontSubstituted, &message);
         }
         let replacement = match descendant(font) {
             Some(descendant) => Some(self.for_composite(font, &descendant, copier)),
             None => self.for_simple(font, copier),
         };
-        replacement.map(|replacement| copier.replace(font, replacement)).is_some()
+        replacement.map(|replacement| copier.replace(font, replacement)).is_some() || is_unreadable
+    }
+
+    /// A font with one-byte codes, as hayro reads it.
+    fn load(&self, font: &Dict<'a>) -> Option<hayro_font::Font<'a>> {
+        let built_in = InterpreterSettings::default();
+        descendant(font).is_none().then(|| self.loaded.font(font, &built_in.font_resolver, &built_in.cmap_resolver))?
     }
 
     /// The characters of a font with one-byte codes.
     pub fn letters(&self, font: &Dict<'a>) -> Vec<Letter> {
-        let built_in = InterpreterSettings::default();
-        let loaded = descendant(font)
-            .is_none()
-            .then(|| self.loaded.font(font, &built_in.font_resolver, &built_in.cmap_resolver));
-        let Some(font) = loaded.flatten() else { return Vec::new() };
+        let Some(font) = self.load(font) else { return Vec::new() };
         let letter = |code: u16| {
             let id = font.map_code(code.into());
             let FontGlyph::Outline(glyph) = font.glyph(id, code.into()) else { return None };

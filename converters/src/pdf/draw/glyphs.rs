@@ -8,7 +8,8 @@ use hayro::hayro_interpret::font::{GlyphIdentifier, HintingCache, OutlineGlyph};
 use hayro::kurbo::{Affine, BezPath, PathEl, PathSeg, Point, Rect, Vec2};
 use rustc_hash::FxHashMap;
 
-use super::canvas::{Ink, SPAN, Span};
+use super::brush::Brush;
+use super::canvas::{SPAN, Span};
 use super::shapes::Shapes;
 
 /// Places across a pixel at which a stamp can start.
@@ -22,20 +23,13 @@ const UNITS_PER_EM: f64 = 1000.0;
 
 /// The letters met so far, by glyph, transform and whether they stand in a row.
 #[derive(Default)]
-pub(in crate::pdf) struct Glyphs {
+pub(super) struct Glyphs {
     letters: FxHashMap<(GlyphIdentifier, [u64; 4], bool), Letter>,
     hinting: HintingCache,
 }
 
 impl Glyphs {
-    pub(super) fn fill(
-        &mut self,
-        glyph: &OutlineGlyph,
-        transform: Affine,
-        in_row: bool,
-        ink: Ink,
-        shapes: &mut Shapes,
-    ) {
+    pub fn fill(&mut self, glyph: &OutlineGlyph, transform: Affine, in_row: bool, brush: &Brush, shapes: &mut Shapes) {
         if self.letters.len() == MAX_LETTERS {
             self.letters.clear();
         }
@@ -47,7 +41,7 @@ impl Glyphs {
             let hinted = is_hinted.then(|| glyph.hinted_outline(size as f32, &self.hinting)).flatten();
             Letter::new(Affine::new([a, b, c, d, 0.0, 0.0]) * hinted.unwrap_or_else(|| glyph.outline()), in_row)
         });
-        letter.draw(Vec2::new(x, y), ink, shapes);
+        letter.draw(Vec2::new(x, y), brush, shapes);
     }
 }
 
@@ -68,28 +62,24 @@ impl Letter {
         Self { outline, reach, stamps: is_stamped.then(Default::default) }
     }
 
-    fn draw(&self, origin: Vec2, ink: Ink, shapes: &mut Shapes) {
+    fn draw(&self, origin: Vec2, brush: &Brush, shapes: &mut Shapes) {
         let Some(stamps) = &self.stamps else {
-            return shapes.fill(&self.outline, Affine::translate(origin), FillRule::NonZero, ink);
+            return shapes.fill(&self.outline, Affine::translate(origin), FillRule::NonZero, brush);
         };
         // Hints align a letter to a baseline between two rows of pixels.
         let (steps, baseline) = ((origin.x * PHASES as f64).round() as i64, origin.y.round());
         let phase = steps.rem_euclid(PHASES as i64) as usize;
         let place = self.reach + Vec2::new(steps.div_euclid(PHASES as i64) as f64, baseline);
-        let (window, is_clear) = shapes.window();
+        let window = brush.area.rect();
         if place.is_zero_area() || !place.overlaps(window) {
             return;
         }
-        if !(is_clear && window.contains_rect(place)) {
+        if shapes.has_clip_path() || !window.contains_rect(place) {
             let transform = Affine::translate((steps as f64 / PHASES as f64, baseline));
-            return shapes.fill(&self.outline, transform, FillRule::NonZero, ink);
+            return shapes.fill(&self.outline, transform, FillRule::NonZero, brush);
         }
-        let mut spans = &stamps[phase].get_or_init(|| self.stamp(phase))[..];
-        let (across, mut y) = (self.spans_across(), place.y0 as usize);
-        while let Some(row) = spans.split_off(..across) {
-            shapes.canvas.blend(place.x0 as usize, y, row, ink);
-            y += 1;
-        }
+        let spans = stamps[phase].get_or_init(|| self.stamp(phase));
+        shapes.layers.stamp(brush, place.x0 as usize..place.x1 as usize, place.y0 as usize, spans, self.spans_across());
     }
 
     fn spans_across(&self) -> usize {

@@ -1,11 +1,15 @@
 //! Makes a copy of some pages that hayro can draw in full: with an appearance for each annotation,
 //! a granted font for each missing one, and the geometry that viewers use.
 
+mod form;
+pub(super) mod layers;
+
 use glovebox_protocol::Failure;
 use hayro::hayro_syntax::{Pdf, object as theirs};
 use hayro::kurbo::Rect;
 use lopdf::{Dictionary, Object, Stream, dictionary};
 
+pub(super) use self::form::Form;
 use super::annotation::{self, Annotation, Studio};
 use super::copy::{Copier, Purpose};
 use super::fonts::Fonts;
@@ -21,13 +25,20 @@ pub(super) fn pages<'a>(
 ) -> Result<Option<Pdf>, Failure> {
     let catalog = object::catalog(pdf);
     let mut copier = Copier::new(pdf.xref(), Purpose::Drawing);
-    let mut needed = batch.iter().any(|sheet| sheet.original.is_none() || annotation::has_gaps(&sheet.leaf.dict));
+    let mut needed = batch.iter().any(|sheet| {
+        sheet.original.is_none() || sheet.survey.has_misread_layers || annotation::has_gaps(&sheet.leaf.dict)
+    });
     for font in batch.iter().flat_map(|sheet| &sheet.survey.fonts) {
-        needed |= fonts.replace_if_missing(font, &mut copier);
+        needed |= fonts.replace_if_needed(font, &mut copier);
     }
     for image in batch.iter().flat_map(|sheet| &sheet.survey.damaged) {
         let padded = padded(image, &mut copier);
         copier.replace(image.dict(), padded);
+        needed = true;
+    }
+    for form in batch.iter().flat_map(|sheet| &sheet.survey.forms) {
+        let mended = form.mended(&mut copier);
+        copier.replace(form.stream.dict(), mended);
         needed = true;
     }
     let mut studio = Studio { form: object::dict(&catalog, "AcroForm"), fonts, copier: &mut copier, cx };
@@ -56,7 +67,7 @@ pub(super) fn bind<'a>(
 }
 
 fn page<'a>(sheet: &Sheet<'a, '_>, annotations: Vec<Annotation<'a>>, copier: &mut Copier<'a>) -> Object {
-    let annotations: Vec<_> = annotations.into_iter().map(|annotation| annotation.copy(copier)).collect();
+    let annotations: Vec<_> = annotations.into_iter().flat_map(|annotation| annotation.copy(copier)).collect();
     let page = dictionary! {
         "Type" => "Page",
         "MediaBox" => rectangle(sheet.leaf.bounds),

@@ -3,16 +3,19 @@
 //!
 //! It finds names by their slashes and does not parse, so it may see a little more than is used.
 
-use std::collections::{HashMap, HashSet};
-use std::io::{self, Read};
+mod damage;
 
-use flate2::bufread::{DeflateDecoder, ZlibDecoder};
+use std::collections::{HashMap, HashSet};
+use std::io::Read;
+
+use flate2::bufread::DeflateDecoder;
 use glovebox_protocol::Failure;
 use glovebox_protocol::media::WarningKind;
 use hayro::hayro_syntax::Filter;
 use hayro::hayro_syntax::object::{Dict, Name, Object, Stream};
 
 use super::annotation;
+use super::mend::{Form, layers};
 use super::object::{self, Identity};
 use super::tree::Leaf;
 use crate::decoder::Context;
@@ -27,8 +30,6 @@ const FORM_WORK: u64 = 256;
 const NESTING: [&str; 4] = ["Font", "XObject", "Pattern", "ExtGState"];
 /// hayro draws nothing below this depth.
 const MAX_DEPTH: usize = 50;
-/// To check a larger image for damage would cost as much as to draw it.
-const MAX_CHECKED_PIXELS: u64 = 1 << 20;
 
 /// What a page uses.
 #[derive(Default)]
@@ -42,28 +43,26 @@ pub(super) struct Survey<'a> {
     pub damaged: Vec<Stream<'a>>,
     /// The names of the images and forms that it draws.
     pub drawn: HashSet<Vec<u8>>,
-    /// Whether it names a pattern, a shading, a soft mask, a way to blend or a font of drawings.
-    has_effects: bool,
+    /// The forms that need mending.
+    pub forms: Vec<Form<'a>>,
+    /// Whether something shows by a rule on layers that hayro would not follow.
+    pub has_misread_layers: bool,
 }
 
 impl<'a> Survey<'a> {
     pub fn of(leaf: &Leaf<'a>, page: u32, cx: &Context) -> Result<Self, Failure> {
-        let mut walk = Walk { cx, page, found: Self::default(), seen: HashMap::new(), depth: 0 };
+        let mut walk = Walk { cx, page, found: Self::default(), seen: HashMap::new(), depth: 0, blends: false };
         let content = walk.page_content(&leaf.dict)?;
         walk.found.content_bytes = content.len();
         let mut work = walk.content(&content, &leaf.resources)?;
         for appearance in annotation::shown(&leaf.dict).iter().filter_map(annotation::stored) {
-            work = work.saturating_add(walk.form(&appearance, &leaf.resources)?);
+            work = work.saturating_add(walk.form(&appearance, None, &leaf.resources)?);
         }
         if work > MAX_WORK {
             return Err(Failure::limit(format_args!("page {page} repeats its content too often to ever be drawn")));
         }
+        walk.found.forms.retain(|form| form.needs_mending(walk.blends));
         Ok(walk.found)
-    }
-
-    /// Whether it is worth a try to draw the page in solid colours alone.
-    pub fn may_be_flat(&self) -> bool {
-        self.images.is_empty() && !self.has_effects
     }
 }
 
@@ -74,6 +73,8 @@ struct Walk<'a, 'c> {
     /// The work of each thing met so far; `None` while the walk is inside it.
     seen: HashMap<Identity, Option<u64>>,
     depth: usize,
+    /// Whether the page names a blend mode.
+    blends: bool,
 }
 
 impl<'a> Walk<'a, '_> {
@@ -128,22 +129,34 @@ impl<'a> Walk<'a, '_> {
     /// Follows what `content` names. Returns its work.
     fn content(&mut self, content: &[u8], resources: &Dict<'a>) -> Result<u64, Failure> {
         let [fonts, objects, patterns, states] = NESTING.map(|key| object::dict(resources, key));
-        let (shadings, mut work) = (object::dict(resources, "Shading"), content.len() as u64);
-        for ((name, drawn), times) in mentions(content) {
+        let (shadings, properties) = (object::dict(resources, "Shading"), object::dict(resources, "Properties"));
+        let mut work = content.len() as u64;
+        for ((name, usage), times) in mentions(content) {
             let Some(name) = Name::new(name) else { continue };
-            self.found.has_effects |= patterns.contains_key(&name)
-                || shadings.contains_key(&name)
-                || states.get::<Dict>(&name).is_some_and(|state| masks_or_blends(&state));
-            if drawn {
+            let state = states.get::<Dict>(&name).unwrap_or_default();
+            let mask = object::dict(&state, "SMask");
+            self.blends |=
+                state.contains_key("BM") && !["Normal", "Compatible"].contains(&&*object::name(&state, "BM"));
+            self.found.has_misread_layers |= layers::is_misread(&properties, &name);
+            if usage == Usage::Drawn {
                 work = work.saturating_add(self.drawn(&name, &objects, resources)?.saturating_mul(times));
+            } else if usage == Usage::Shading {
+                if !shadings.get(&name).is_some_and(|shading| damage::is_shading(&shading)) {
+                    self.not_drawn("a gradient that is lost or malformed");
+                }
+            } else if usage == Usage::Pattern {
+                if let Some(cell) = self.stream(&patterns, &name)? {
+                    work = work.saturating_add(self.instructions(&cell, &Dict::empty())?);
+                }
+                if !patterns.get(&name).is_some_and(|pattern| damage::is_pattern(&pattern)) {
+                    self.not_drawn("a pattern that is lost or malformed");
+                }
             } else if let Some(font) = fonts.get::<Dict>(&name) {
                 self.font(font, resources)?;
-            } else if let Some(state) = states.get::<Dict>(&name)
-                && let Some(mask) = self.stream(&object::dict(&state, "SMask"), b"G")?
-            {
-                work = work.saturating_add(self.form(&mask, resources)?);
-            } else if let Some(pattern) = self.stream(&patterns, &name)? {
-                work = work.saturating_add(self.form(&pattern, &Dict::empty())?);
+            } else if let Some(group) = self.stream(&mask, b"G")? {
+                work = work.saturating_add(self.form(&group, Some(&mask), resources)?);
+            } else if let Some(cell) = self.stream(&patterns, &name)? {
+                work = work.saturating_add(self.instructions(&cell, &Dict::empty())?);
             } else if fonts.get_ref(&name).is_some() {
                 self.cx.warn(WarningKind::FontSubstituted, "a font is lost from the PDF; its text may be missing");
             }
@@ -158,11 +171,10 @@ impl<'a> Walk<'a, '_> {
         }
         let (glyphs, resources) =
             (object::dict(&font, "CharProcs"), font.get("Resources").unwrap_or_else(|| outer.clone()));
-        self.found.has_effects |= !glyphs.is_empty();
         let can_nest = NESTING.iter().any(|key| !object::dict(&resources, key).is_empty());
         for glyph in glyphs.keys().filter_map(|name| glyphs.get::<Stream>(name)) {
             if can_nest || glyph.dict().contains_key("Resources") {
-                self.form(&glyph, &resources)?;
+                self.instructions(&glyph, &resources)?;
             }
         }
         self.leave(&font, 0);
@@ -188,13 +200,22 @@ impl<'a> Walk<'a, '_> {
             self.cx.warn(WarningKind::NotDrawn, &format!("page {} names an image that it does not have", self.page));
             return Ok(0);
         };
+        self.found.has_misread_layers |= layers::is_misread(stream.dict(), b"OC");
         if object::name(stream.dict(), "Subtype") == "Form" {
-            return self.form(&stream, resources);
+            return self.form(&stream, None, resources);
+        }
+        if !damage::is_image(stream.dict()) {
+            self.not_drawn("an image that lacks its type or size");
         }
         let size = ["Width", "Height"].map(|key| stream.dict().get(key).unwrap_or(0).max(1));
         self.cx.check_size(size[0], size[1])?;
         self.found.images.push(size);
-        if self.seen.insert(object::identity(stream.dict()), Some(0)).is_none() && is_cut_short(&stream, size) {
+        if self.seen.insert(object::identity(stream.dict()), Some(0)).is_some() {
+            return Ok(FORM_WORK);
+        }
+        if damage::is_cut_jpeg(&stream) {
+            self.not_drawn("a JPEG image whose end is missing");
+        } else if damage::is_cut_short(&stream, size) {
             self.cx.warn(
                 WarningKind::NotDrawn,
                 &format!("an image on page {} is damaged; the rest of it is black", self.page),
@@ -204,7 +225,21 @@ impl<'a> Walk<'a, '_> {
         Ok(FORM_WORK)
     }
 
-    fn form(&mut self, stream: &Stream<'a>, outer: &Dict<'a>) -> Result<u64, Failure> {
+    fn not_drawn(&self, what: &str) {
+        self.cx.warn(WarningKind::NotDrawn, &format!("page {} has {what}", self.page));
+    }
+
+    /// The work of a form, which may be the group of a soft `mask`.
+    fn form(&mut self, stream: &Stream<'a>, mask: Option<&Dict>, outer: &Dict<'a>) -> Result<u64, Failure> {
+        if !self.seen.contains_key(&object::identity(stream.dict())) {
+            self.found.has_misread_layers |= layers::is_misread(stream.dict(), b"OC");
+            self.found.forms.push(Form::new(stream.clone(), mask));
+        }
+        self.instructions(stream, outer)
+    }
+
+    /// The work of a form, a pattern or a glyph.
+    fn instructions(&mut self, stream: &Stream<'a>, outer: &Dict<'a>) -> Result<u64, Failure> {
         if self.enter(stream.dict())? {
             let mut content = Vec::new();
             self.decode(stream, &mut content)?;
@@ -234,35 +269,33 @@ impl<'a> Walk<'a, '_> {
     }
 }
 
-fn masks_or_blends(state: &Dict) -> bool {
-    !object::dict(state, "SMask").is_empty() || !["", "Normal", "Compatible"].contains(&&*object::name(state, "BM"))
+/// What the operator after a name does with it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Usage {
+    Drawn,
+    Shading,
+    Pattern,
+    Other,
 }
 
-/// Whether a deflated image lacks rows, which hayro would leave out in silence.
-fn is_cut_short(image: &Stream, [width, height]: [u32; 2]) -> bool {
-    let [width, height] = [width, height].map(u64::from);
-    if width * height > MAX_CHECKED_PIXELS || image.filters()[..] != [Filter::FlateDecode] {
-        return false;
-    }
-    let raw = image.raw_data();
-    if io::copy(&mut ZlibDecoder::new(&raw[..]).take(16 * MAX_CHECKED_PIXELS), &mut io::sink()).is_ok() {
-        return false;
-    }
-    // A wrong header or checksum loses nothing.
-    let len = image.decoded_data().map_or(0, |data| data.len() as u64);
-    len < (width * image.dict().get("BitsPerComponent").unwrap_or(1_u32) as u64).div_ceil(8) * height
-        || !len.is_multiple_of(height)
-}
-
-/// Each name in `content` with whether `Do` follows it, and how often, in a fixed order.
-fn mentions(content: &[u8]) -> Vec<((&[u8], bool), u64)> {
+/// Each name in `content` with its usage, and how often, in a fixed order.
+fn mentions(content: &[u8]) -> Vec<((&[u8], Usage), u64)> {
     let ends_token = |byte: &u8| byte.is_ascii_whitespace() || b"\0/()<>[]{}%".contains(byte);
     let mut counts = HashMap::new();
     for slash in memchr::memchr_iter(b'/', content) {
         let rest = &content[slash + 1..];
         let (name, rest) = rest.split_at(rest.iter().position(ends_token).unwrap_or(rest.len()));
-        let drawn = rest.trim_ascii_start().strip_prefix(b"Do").is_some_and(|rest| rest.first().is_none_or(ends_token));
-        *counts.entry((name, drawn)).or_insert(0) += 1;
+        // A key in the dictionary of an inline image, such as `/F`, is no resource.
+        if matches!(rest.trim_ascii_start().first(), Some(b'/' | b'[')) {
+            continue;
+        }
+        let usage = match rest.trim_ascii_start().split(ends_token).next() {
+            Some(b"Do") => Usage::Drawn,
+            Some(b"sh") => Usage::Shading,
+            Some(b"scn" | b"SCN") => Usage::Pattern,
+            _ => Usage::Other,
+        };
+        *counts.entry((name, usage)).or_insert(0) += 1;
     }
     let mut counts: Vec<_> = counts.into_iter().collect();
     counts.sort_unstable();
