@@ -1,4 +1,5 @@
-//! Fingerprints this crate's sources, for the handshake between a broker and a fork server.
+//! Fingerprints a crate's sources, so that a host and its worker program can tell that they differ.
+//! The protocol and the media crate both use it.
 //!
 //! bincode carries no field names, so two builds of one version could misread each other in silence.
 

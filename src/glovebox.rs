@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use glovebox_broker::Broker;
-use glovebox_protocol::media::{DECODE, ENCODE};
+use glovebox_media::{DECODE, ENCODE};
 
 use crate::fonts::Fonts;
 use crate::spool::{Ledger, Spool};

@@ -1,7 +1,7 @@
 //! One job, from options to result: take a permit, start the workers, and trust neither.
 
 use glovebox_broker::Permit;
-use glovebox_protocol::media::{Checker, DECODE, Piece, Report};
+use glovebox_media::{Checker, DECODE, Piece, Report};
 use tracing::field::Empty;
 
 use crate::options::Plan;
@@ -90,8 +90,8 @@ impl<'a> JobBuilder<'a> {
 
     /// As [`Glovebox::text`](crate::Glovebox::text).
     pub fn text(self, upload: impl Into<Upload>, options: &Options) -> Result<Text> {
+        let mut pages = Pages::new(self.glovebox.new_spool());
         self.decode(Operation::Text, upload.into(), options, |mut decoder, mut checker, _, _| {
-            let mut pages = Pages::default();
             decoder.relay(&mut checker, |_, piece, _| match piece {
                 Piece::Words { page, points: [width, height], words } => {
                     pages.push(&Page { page, width, height, words })

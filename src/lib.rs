@@ -55,7 +55,7 @@ mod upload;
 
 use glovebox_broker::Input;
 pub use glovebox_broker::{Cancel, Config, Load, Usage};
-pub use glovebox_protocol::media::{
+pub use glovebox_media::{
     ActiveContent, Facts, Fit, Format, Gamut, Hyphen, PageSize, PdfFacts, Placeholders, Removed, Warning, WarningKind,
     Word,
 };

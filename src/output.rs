@@ -3,7 +3,7 @@
 use std::io::{self, BufReader, Read, Write};
 use std::path::Path;
 
-use glovebox_protocol::media::ExpectedFile;
+use glovebox_media::ExpectedFile;
 use serde::Serialize;
 
 use crate::spool::Spooled;

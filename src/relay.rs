@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::io::Write;
 
 use glovebox_broker::{Event, Permit, Session};
-use glovebox_protocol::media::{Checker, Chunk, DecodeRequest, ENCODE, Encoding, ExpectedFile, Piece, Report};
+use glovebox_media::{Checker, Chunk, DecodeRequest, ENCODE, Encoding, ExpectedFile, Piece, Report};
 
 use crate::spool::{Spool, Spooled};
 use crate::{Error, Glovebox, Input, Progress, Result, Usage};

@@ -57,12 +57,6 @@ enum Content {
     File(Mutex<File>),
 }
 
-impl Default for Spool {
-    fn default() -> Self {
-        Self::new(&Ledger::new(u64::MAX))
-    }
-}
-
 impl Spool {
     pub(crate) fn new(ledger: &Arc<Ledger>) -> Self {
         Self { ledger: ledger.clone(), len: 0, content: Content::Memory(Vec::new()) }

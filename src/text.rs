@@ -3,8 +3,8 @@
 use std::io::{BufWriter, Read, Write};
 use std::ops::Range;
 
+use glovebox_media::join_hyphenated;
 use glovebox_protocol::codec;
-use glovebox_protocol::media::join_hyphenated;
 use serde::ser::{Error as _, SerializeSeq};
 use serde::{Serialize, Serializer};
 
@@ -75,16 +75,19 @@ impl Page {
     }
 }
 
-#[derive(Default)]
 pub(crate) struct Pages {
     spool: Spool,
     places: Vec<Range<u64>>,
 }
 
 impl Pages {
+    pub fn new(spool: Spool) -> Self {
+        Self { spool, places: Vec::new() }
+    }
+
     pub fn push(&mut self, page: &Page) -> Result<()> {
         let bytes = codec::encode(page)?;
-        self.spool.write_all(&bytes).map_err(|why| Error::io("store the text", why))?;
+        self.spool.write_all(&bytes).map_err(|why| Error::from_io("store the text", why))?;
         let start = self.places.last().map_or(0, |place| place.end);
         self.places.push(start..start + bytes.len() as u64);
         Ok(())

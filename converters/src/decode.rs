@@ -1,8 +1,8 @@
 //! The first stage: the task that reads an upload and streams its pixels, words and facts.
 
 use glovebox_common::Context;
+use glovebox_media::{DECODE, DecodeRequest, Facts, Format, PageRange, Report};
 use glovebox_pipeline::Pipeline;
-use glovebox_protocol::media::{DECODE, DecodeRequest, Facts, Format, PageRange, Report};
 use glovebox_protocol::{Failure, Limit};
 use glovebox_worker::{Job, Pledge, Task};
 

@@ -1,7 +1,7 @@
 //! The few things that are taken from EXIF. A damaged block gives what can be had, never an error.
 
 use glovebox_common::picture::Colour;
-use glovebox_protocol::media::{DPI, Facts, Format};
+use glovebox_media::{DPI, Facts, Format};
 
 const MAKE: u16 = 0x010f;
 const ORIENTATION: u16 = 0x0112;

@@ -13,17 +13,9 @@
 mod decode;
 mod exif;
 mod image;
-mod pdf;
 mod sniff;
 
-use glovebox_common::{fonts, grey, picture};
-use glovebox_pipeline as pipeline;
 use glovebox_worker::Entry;
-
-mod decoder {
-    pub use glovebox_common::Context;
-    pub use glovebox_pipeline::Decoder;
-}
 
 /// The converters' tasks, for a worker program to register.
 pub const TASKS: &[Entry] = &[

@@ -3,9 +3,9 @@
 use std::io::Read;
 
 use glovebox_common::Context;
+use glovebox_media::Format;
 use glovebox_pipeline::Decoder;
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::Format;
 
 use crate::image;
 
@@ -32,7 +32,7 @@ fn opener(format: Format) -> Option<Open> {
         Format::Jxl => image::jxl::open,
         #[cfg(feature = "svg")]
         Format::Svg => |cx| glovebox_svg::open(cx, glovebox_svg::Formats { identify, open }),
-        Format::Pdf => crate::pdf::open,
+        Format::Pdf => glovebox_pdf::open,
         _ => return None,
     })
 }

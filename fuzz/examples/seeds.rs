@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use glovebox_fuzz::{Shapes, Transcript};
-use glovebox_protocol::media::{Chunk, Facts, Format, Frame, Layout, Piece, Report, Timing, Word};
+use glovebox_media::{Chunk, Facts, Format, Frame, Layout, Piece, Report, Timing, Word};
 use glovebox_protocol::message::{FromWorker, Refusal};
 use glovebox_protocol::{Failure, codec, frame};
 

@@ -3,7 +3,7 @@
 #![no_main]
 
 use glovebox_fuzz::{Transcript, assert_inert};
-use glovebox_protocol::media::{Checker, Format, Piece};
+use glovebox_media::{Checker, Format, Piece};
 use glovebox_protocol::{Error, codec};
 
 fn follow(choice: u8, (pieces, report, chunks): Transcript) -> Result<(), Error> {

@@ -7,8 +7,8 @@ use std::os::{fd::OwnedFd, unix::net::UnixStream};
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::{panic, thread};
 
+use glovebox_media::{Checker, Format};
 use glovebox_protocol::frame::{self, Lengths};
-use glovebox_protocol::media::{Checker, Format};
 use glovebox_protocol::message::{FromWorker, ToWorker};
 use glovebox_protocol::{Error, codec};
 use glovebox_worker::Job;

@@ -5,9 +5,7 @@ pub mod decoder;
 
 use std::collections::BTreeMap;
 
-use glovebox_protocol::media::{
-    Choice, Chunk, DecodeRequest, Encoding, Fit, Format, Opening, PageRange, Piece, Report, Target,
-};
+use glovebox_media::{Choice, Chunk, DecodeRequest, Encoding, Fit, Format, Opening, PageRange, Piece, Report, Target};
 use serde::{Deserialize, Serialize};
 
 /// A reply with each shape that serde has, as a user's task might declare.

@@ -1,7 +1,8 @@
 //! Everything that crosses glovebox's sandbox boundary.
 //!
-//! Both sides link this crate. With the broker it is the trusted core: only these two read a
-//! worker's unchecked bytes. Programs use it through the `glovebox` crate.
+//! Both sides link this crate. Its [`monitor`] reads every byte that a worker sends, and the broker does
+//! what the monitor says. It does no I/O and knows nothing of pictures. Programs use it through the
+//! `glovebox` crate.
 
 #![forbid(unsafe_code)]
 #![cfg_attr(not(test), deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing))]
@@ -12,7 +13,6 @@ pub mod control;
 mod error;
 pub mod frame;
 mod layer;
-pub mod media;
 pub mod message;
 pub mod monitor;
 mod text;

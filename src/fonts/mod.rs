@@ -15,7 +15,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, TryLockError};
 use std::time::Duration;
 
 use glovebox_broker::{Event, Input, Permit, Resources};
-use glovebox_protocol::media::{FontResource, INDEX_FONTS, IndexPart};
+use glovebox_media::{FontResource, INDEX_FONTS, IndexPart};
 use glovebox_protocol::{Error, ErrorKind};
 
 /// Files to a worker, well within the broker's limits on resources and messages.

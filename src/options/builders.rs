@@ -1,6 +1,6 @@
 //! The builders that are more than one option's value. The table makes the others.
 
-use glovebox_protocol::media::Rect;
+use glovebox_media::Rect;
 
 use super::values::{Gravity, OutputFormat, Pages};
 use super::{Options, parse};

@@ -1,6 +1,6 @@
 //! Warns of each option that could not affect a job, and of an animation that became a still unasked.
 
-use glovebox_protocol::media::Writing;
+use glovebox_media::Writing;
 
 use super::Options;
 use super::table::{Row, TABLE, Values};

@@ -2,7 +2,7 @@
 
 use std::{fmt::Display, str::FromStr, sync::LazyLock};
 
-use glovebox_protocol::media::{PageRange, Rect};
+use glovebox_media::{PageRange, Rect};
 
 use super::values::{Gravity, OutputFormat, Pages};
 use super::{Options, table};

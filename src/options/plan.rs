@@ -1,7 +1,7 @@
 //! Turns options and limits into what the two workers are asked to do.
 
+use glovebox_media::{Choice, DecodeRequest, Encoding, Opening, Target};
 use glovebox_protocol::Budget;
-use glovebox_protocol::media::{Choice, DecodeRequest, Encoding, Opening, Target};
 
 use super::table::{TABLE, Values};
 use super::values::{OutputFormat, Pages};

@@ -3,7 +3,7 @@
 
 use std::sync::LazyLock;
 
-use glovebox_protocol::media::{Encoding, Rect, Target};
+use glovebox_media::{Encoding, Rect, Target};
 
 use super::Options;
 use super::ignored::Needs;
@@ -92,6 +92,7 @@ macro_rules! define_values {
         }
 
         pub(super) static TABLE: LazyLock<Vec<Row>> = LazyLock::new(|| vec![$({
+            #[allow(clippy::needless_update, reason = "a row may give every field")]
             let About { value, kind, operations, shared, needs } = About { $($about: $says,)* ..USUAL };
             let name = stringify!($name).replace('_', "-").leak();
             Row {
@@ -127,7 +128,7 @@ macro_rules! define_all {
     };
 }
 
-glovebox_protocol::with_options!(define_all);
+glovebox_media::with_options!(define_all);
 
 impl Values {
     /// A variant's values, with those that it inherits from `base`.

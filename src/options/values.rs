@@ -1,6 +1,6 @@
 //! The types of options that the workers never see, and each type as the text that its parser reads.
 
-use glovebox_protocol::media::{PageRange, Rect};
+use glovebox_media::{PageRange, Rect};
 
 use super::parse::{AUTO, FLIPS};
 use crate::{Fit, Format, Gamut};

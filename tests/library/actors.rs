@@ -3,9 +3,7 @@
 use std::time::{Duration, Instant};
 
 use glovebox::{Facts, Format, Glovebox, Upload};
-use glovebox_protocol::media::{
-    Chunk, DECODE, DecodeRequest, ENCODE, Encoding, Frame, Layout, Piece, Report, Timing, Word,
-};
+use glovebox_media::{Chunk, DECODE, DecodeRequest, ENCODE, Encoding, Frame, Layout, Piece, Report, Timing, Word};
 use glovebox_protocol::{Failure, codec};
 use glovebox_worker::{Job, Pledge, Task};
 use serde::{Deserialize, Serialize};

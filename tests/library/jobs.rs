@@ -6,7 +6,8 @@ use std::os::{fd::OwnedFd, unix::fs::PermissionsExt};
 use std::time::Duration;
 
 use glovebox::{Cancel, Config, ErrorKind, Format, Glovebox, Limit, Limits, Options};
-use glovebox_protocol::{codec, media::Frame};
+use glovebox_media::Frame;
+use glovebox_protocol::codec;
 
 use crate::actors::*;
 

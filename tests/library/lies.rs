@@ -1,7 +1,7 @@
 //! What a taken-over worker can say, and what the host makes of it.
 
 use glovebox::{ErrorKind, Format, Glovebox, Limits, Options, Placeholders, Warning, WarningKind};
-use glovebox_protocol::media::{Bookmark, Destination, Frame, Layout, Link, Navigation, Piece, Placement};
+use glovebox_media::{Bookmark, Destination, Frame, Layout, Link, Navigation, Piece, Placement};
 
 use crate::actors::*;
 

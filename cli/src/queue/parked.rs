@@ -8,7 +8,7 @@ use glovebox::{Error, escape};
 use glovebox_service::queue::JobResult;
 
 use super::QueueFlags;
-use crate::{console, usage};
+use crate::{console, terms, usage};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -49,6 +49,6 @@ pub async fn run(args: Args) -> Result<ExitCode, Error> {
 }
 
 fn print_line(result: &JobResult) -> Result<(), Error> {
-    let why = result.error.as_ref().map_or("", |error| &error.message);
-    console::print(|out| Ok(writeln!(out, "{}\t{}\t{}", escape(&result.id), escape(result.input()), escape(why))?))
+    let why = terms::with_flags(result.error.as_ref().map_or("", |error| &error.message));
+    console::print(|out| Ok(writeln!(out, "{}\t{}\t{}", escape(&result.id), escape(result.input()), escape(&why))?))
 }

@@ -11,6 +11,7 @@ use super::{QueueFlags, StoreFlag};
 use crate::console::{self, Bar};
 use crate::flags::OptionFlags;
 use crate::tally::Tally;
+use crate::terms::{self, with_flags};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -116,6 +117,7 @@ impl Report {
     fn event(&mut self, event: Event) {
         match event {
             Event::Refused(input, error) => {
+                let error = terms::error(&error);
                 self.counts.refused += 1;
                 self.tally.add(Some(error.kind()));
                 self.bar.above(|| console::say(format_args!("glovebox: {input}: {}: {error}", error.kind())));
@@ -157,12 +159,13 @@ impl Report {
         if self.wait {
             self.tally.add(result.error.as_ref().map(|error| error.kind));
             if let Some(error) = &result.error {
-                self.bar.above(|| console::say(format_args!("glovebox: {input}: {}: {}", error.kind, error.message)));
+                let message = with_flags(&error.message);
+                self.bar.above(|| console::say(format_args!("glovebox: {input}: {}: {message}", error.kind)));
             }
         }
         if !skipped && !self.json {
             for warning in result.warnings() {
-                self.say(format_args!("glovebox: {input}: warning: {warning}"));
+                self.say(format_args!("glovebox: {input}: warning: {}", with_flags(warning)));
             }
         }
         self.print(&ResultLine { input, skipped, result });

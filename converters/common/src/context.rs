@@ -3,7 +3,7 @@
 use std::io::BufRead;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use glovebox_protocol::media::{Opening, Removed, Warning, WarningKind};
+use glovebox_media::{Opening, Removed, Warning, WarningKind};
 use glovebox_protocol::{Failure, Limit};
 use glovebox_worker::{Job, Reader};
 

@@ -1,6 +1,6 @@
 //! How a decoder describes its pixels to the pipeline.
 
-use glovebox_protocol::media::Timing;
+use glovebox_media::Timing;
 
 /// One page or frame, apart from the pixels that will stand for it.
 #[derive(Clone, Debug)]

@@ -1,21 +1,19 @@
 //! What the first bytes of an XML file tell: its character encoding, and whether it is an SVG.
 
+use std::borrow::Cow;
 use std::io::Read;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8};
 use flate2::read::GzDecoder;
 
 pub const GZIP: &[u8] = &[0x1f, 0x8b];
 /// How much of a file is searched for its root element.
 const PROLOG_BYTES: usize = 16 << 10;
 
-/// By the rules of XML. A byte order mark overrides this when the text is decoded.
-pub fn encoding_of(bytes: &[u8]) -> &'static Encoding {
-    match bytes {
-        [b'<', 0, ..] => UTF_16LE,
-        [0, b'<', ..] => UTF_16BE,
-        _ => xmldecl::parse(bytes.trim_ascii_start()).unwrap_or(UTF_8),
-    }
+/// The text of an XML file, its encoding, and whether some bytes did not fit that. The encoding is the one
+/// that the byte order mark or the declaration names, or else UTF-8.
+pub fn decode(bytes: &[u8]) -> (Cow<'_, str>, &'static Encoding, bool) {
+    xmldecl::parse(bytes.trim_ascii_start()).unwrap_or(UTF_8).decode(bytes)
 }
 
 /// Whether a file that starts with `head` is an SVG or SVGZ. One whose prolog outlasts the search
@@ -28,7 +26,7 @@ pub fn is_svg(head: &[u8]) -> bool {
     } else {
         &head[..head.len().min(PROLOG_BYTES)]
     };
-    let text = encoding_of(head).decode(head).0;
+    let text = decode(head).0;
     root_name(&text)
         .map_or(head.len() == PROLOG_BYTES && text.contains('<'), |name| name.rsplit(':').next() == Some("svg"))
 }

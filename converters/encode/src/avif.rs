@@ -3,8 +3,8 @@
 use std::io::Write;
 
 use avif_serialize::{Aviffy, constants};
+use glovebox_media::{Encoding, Frame, Gamut, Layout};
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::{Encoding, Frame, Gamut, Layout};
 use rav1e::prelude::{
     BlockSize, ChromaSampling, ColorDescription, ColorPrimaries, Config, EncoderConfig, EncoderStatus,
     MatrixCoefficients, PartitionRange, PixelRange, Plane, SceneDetectionSpeed, TransferCharacteristics,

@@ -1,8 +1,8 @@
 //! A whole frame in memory, for the formats that store only what changes from frame to frame.
 //! Runs in the encode worker.
 
+use glovebox_media::{Frame, Layout, Rect};
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::{Frame, Layout, Rect};
 
 use super::Rows;
 

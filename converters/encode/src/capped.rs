@@ -3,8 +3,8 @@
 use std::io::{Read, Write};
 
 use flate2::{Compression, read::DeflateDecoder, write::DeflateEncoder};
+use glovebox_media::{Encoding, Format, Frame, Navigation, Word};
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::{Encoding, Format, Frame, Navigation, Word};
 
 use super::{Encoder, NewEncoder, Rows, Sink};
 
@@ -65,7 +65,7 @@ impl Capped {
         }
         best.ok_or_else(|| {
             Failure::limit(format_args!(
-                "the smallest {format} of this size takes {smallest} bytes, over the {} of --max-bytes: \
+                "the smallest {format} of this size takes {smallest} bytes, over the {} of `max_bytes`: \
                  raise that or ask for fewer pixels",
                 self.max_bytes
             ))

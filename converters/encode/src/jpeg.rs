@@ -4,8 +4,8 @@ use std::io::Write;
 
 use glovebox_common::colour;
 use glovebox_common::libjpeg::{Compressor, Settings};
+use glovebox_media::{Encoding, Frame, Gamut, Layout};
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::{Encoding, Frame, Gamut, Layout};
 
 use super::{Encoder, Rows, Sink};
 

@@ -11,8 +11,8 @@ mod png;
 mod stream;
 mod webp;
 
+use glovebox_media::{Chunk, ENCODE, Encoding, Format, Frame, Navigation, Piece, Word};
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::{Chunk, ENCODE, Encoding, Format, Frame, Navigation, Piece, Word};
 use glovebox_worker::{Job, Pledge, Task};
 
 use self::capped::Capped;

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use glovebox_common::grey;
+use glovebox_media::{Chunk, Frame, Piece};
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::{Chunk, Frame, Piece};
 use glovebox_worker::Job;
 
 const CHUNK_BYTES: usize = 128 << 10;

@@ -1,7 +1,7 @@
 //! Picks the format of each file among those that its target allows, and refuses a picture that
 //! none of them can take before any of it is decoded.
 
-use glovebox_protocol::media::{Choice, Encoding, Facts, Format, Target};
+use glovebox_media::{Choice, Encoding, Facts, Format, Target};
 use glovebox_protocol::{Failure, Limit};
 
 /// The encoding for an output of `size` pixels from a file with these `facts`.

@@ -1,7 +1,7 @@
 //! The one trait behind which each input format sits.
 
+use glovebox_media::Facts;
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::Facts;
 
 use crate::Pipeline;
 

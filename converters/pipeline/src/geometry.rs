@@ -3,8 +3,8 @@
 use std::array::from_fn;
 
 use glovebox_common::picture::Picture;
+use glovebox_media::{Fit, Placement, Rect, Target};
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::{Fit, Placement, Rect, Target};
 
 use super::turn::Turn;
 

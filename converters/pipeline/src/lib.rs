@@ -25,7 +25,7 @@ use std::rc::Rc;
 use glovebox_common::Context;
 use glovebox_common::colour::Conversion;
 use glovebox_common::picture::{Channels, Colour, Depth, Picture, Raster};
-use glovebox_protocol::media::{
+use glovebox_media::{
     DPI, DecodeRequest, Facts, Format, Frame, Gamut, Layout, Navigation, Piece, Placeholders, Placement, Target, Word,
 };
 use glovebox_protocol::{Failure, Limit};

@@ -1,7 +1,7 @@
 //! One use of a picture: its resized rows go through the steps, and then to the host.
 
+use glovebox_media::{Frame, Layout};
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::{Frame, Layout};
 use glovebox_worker::Job;
 
 use super::Still;

@@ -1,8 +1,8 @@
 //! Stand-ins for a picture, worked out from a tiny copy of it.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use glovebox_media::{Layout, Placeholders, Target};
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::{Layout, Placeholders, Target};
 
 use super::over;
 

@@ -3,8 +3,8 @@
 use std::iter::{repeat, repeat_n};
 
 use fearless_simd::{Level, dispatch};
+use glovebox_media::{Frame, Piece};
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::{Frame, Piece};
 use glovebox_worker::Job;
 
 use super::STRIP_BYTES;

@@ -1,8 +1,8 @@
 //! Sends one frame to the host, in strips.
 
 use glovebox_common::grey;
+use glovebox_media::{Frame, Layout, Piece};
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::{Frame, Layout, Piece};
 use glovebox_worker::Job;
 
 use super::STRIP_BYTES;

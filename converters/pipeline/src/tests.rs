@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use glovebox_common::picture::{Channels, Depth, Picture, Raster};
-use glovebox_protocol::media::{Fit, Rect, Target};
+use glovebox_media::{Fit, Rect, Target};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};

@@ -1,6 +1,6 @@
 //! The eight ways to turn and mirror a picture, as geometry and as pixels.
 
-use glovebox_protocol::media::Target;
+use glovebox_media::Target;
 
 /// First swap the axes, then mirror each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -8,8 +8,8 @@ use std::panic;
 use std::ptr::NonNull;
 
 use glovebox_common::Context;
+use glovebox_media::Format;
 use glovebox_pipeline::Decoder;
-use glovebox_protocol::media::Format;
 use glovebox_protocol::{Failure, Limit};
 use glovebox_worker::Job;
 use rav1d::Dav1dResult;

@@ -4,9 +4,9 @@ use std::io::{Cursor, Read, Seek, SeekFrom};
 
 use glovebox_common::Context;
 use glovebox_common::picture::{Channels, Colour, Depth, Picture, Raster};
+use glovebox_media::{Facts, Format, WarningKind};
 use glovebox_pipeline::{Decoder, Pipeline};
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::{Facts, Format, WarningKind};
 use glovebox_worker::Reader;
 use image::codecs::bmp::BmpDecoder;
 use image::{ColorType, ImageDecoder, ImageError};

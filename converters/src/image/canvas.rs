@@ -1,9 +1,9 @@
 //! The surface on which the frames of an animation, or the pictures of an overlay, are composed. Runs in the decode worker.
 
 use glovebox_common::picture::{Channels, Depth, Picture, Raster};
+use glovebox_media::Rect;
 use glovebox_pipeline::Pipeline;
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::Rect;
 
 /// What stands for the lost part of a first frame: grey, for a picture that is sent without its alpha.
 pub(super) const LOST: [u8; 4] = [128, 128, 128, 0];

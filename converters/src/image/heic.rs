@@ -1,9 +1,9 @@
 //! HEIC: HEVC pictures in a HEIF file. Runs in the decode worker.
 
 use glovebox_common::Context;
+use glovebox_media::Format;
 use glovebox_pipeline::Decoder;
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::Format;
 
 use super::boxes::{Bytes, Kind};
 use super::heif::{self, Codec, Flavour, Planes, Shape, Signal};

@@ -7,9 +7,9 @@ use std::io::{Cursor, Read, Seek, SeekFrom};
 
 use glovebox_common::Context;
 use glovebox_common::picture::Colour;
+use glovebox_media::Format;
 use glovebox_pipeline::Decoder;
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::Format;
 use image::ImageDecoder;
 use image::codecs::ico::IcoDecoder;
 use image::codecs::png::PngDecoder;

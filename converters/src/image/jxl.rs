@@ -4,8 +4,8 @@ use std::io::{BufReader, Read};
 
 use glovebox_common::Context;
 use glovebox_common::picture::{Channels, Colour, Depth, Picture, Raster};
+use glovebox_media::{Facts, Format, Timing, WarningKind};
 use glovebox_pipeline::{Decoder, Pipeline};
-use glovebox_protocol::media::{Facts, Format, Timing, WarningKind};
 use glovebox_protocol::{Failure, Limit};
 use glovebox_worker::Reader;
 use jxl::api::{

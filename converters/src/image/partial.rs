@@ -6,11 +6,11 @@
 use glovebox_common::Context;
 use glovebox_common::picture::Channels::{Cmyk, Grey, GreyAlpha, Rgb, Rgba};
 use glovebox_common::picture::Raster;
+use glovebox_media::{PageRange, WarningKind};
 use glovebox_pipeline::Pipeline;
-use glovebox_protocol::media::{PageRange, WarningKind};
 use glovebox_protocol::{ErrorKind, Failure};
 
-const ADVICE: &str = "; --allow-partial converts what is there";
+const ADVICE: &str = "; `allow_partial` converts what is there";
 /// A byte of a sample of either depth that is halfway from black to white.
 const MID_GREY: u8 = 0x80;
 

@@ -8,9 +8,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use glovebox_common::Context;
+use glovebox_media::{Format, Layout, WarningKind};
 use glovebox_pipeline::{Pipeline, Still};
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::{Format, Layout, WarningKind};
 use resvg::usvg::{ImageHrefResolver, ImageKind};
 
 use super::source;

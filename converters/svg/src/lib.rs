@@ -14,8 +14,8 @@ mod web_fonts;
 
 use glovebox_common::Context;
 use glovebox_common::picture::{Channels, Depth, Picture, Raster};
+use glovebox_media::{Facts, Format};
 use glovebox_pipeline::{Decoder, Pipeline};
-use glovebox_protocol::media::{Facts, Format};
 use glovebox_protocol::{Failure, Limit};
 use resvg::tiny_skia::{Pixmap, Transform};
 use resvg::usvg::roxmltree::Document;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 
 use glovebox_common::Context;
-use glovebox_protocol::media::WarningKind;
+use glovebox_media::WarningKind;
 use glovebox_protocol::{Failure, clip};
 use resvg::usvg::roxmltree::{Attribute, Document, Error, Node, ParsingOptions};
 

@@ -8,8 +8,8 @@ use std::rc::Rc;
 use std::str::FromStr;
 
 use glovebox_common::Context;
+use glovebox_media::WarningKind;
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::WarningKind;
 use resvg::usvg::roxmltree::{Attribute, Document, Error, NS_XML_URI, Node, NodeId};
 
 use super::css::{Cascade, Role, SVG, Style, XHTML, has_geometry, is_svg, presentation_property};

@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use glovebox_common::fonts::{FontMatch, FontQuery, Generic, Likeness, Script};
 use glovebox_common::{Context, fonts};
-use glovebox_protocol::media::WarningKind;
+use glovebox_media::WarningKind;
 use hayro::hayro_interpret::font::StandardFont;
 use resvg::usvg::{Font, FontData, FontFamily, FontKey, FontResolver, FontStyle, Group, Node};
 use skrifa::Tag;

@@ -13,7 +13,7 @@ mod tests;
 
 use std::sync::Arc;
 
-use glovebox_protocol::media::{Gamut, WarningKind};
+use glovebox_media::{Gamut, WarningKind};
 use moxcms::{ColorDateTime, ColorProfile, Transform8BitExecutor, Transform16BitExecutor};
 
 pub use self::cicp::chromaticities;

@@ -1,6 +1,6 @@
 //! The conversions, against values worked out from the standards.
 
-use glovebox_protocol::media::Gamut;
+use glovebox_media::Gamut;
 use moxcms::{
     ColorProfile, DataColorSpace, LutDataType, LutMultidimensionalType, LutStore, LutType, LutWarehouse, Matrix3d,
     ToneReprCurve, Vector3d, curve_from_gamma,

@@ -1,6 +1,6 @@
 //! One entry of the index of fonts, and the form in which the host keeps it.
 
-use glovebox_protocol::media::{FontResource, IndexPart};
+use glovebox_media::{FontResource, IndexPart};
 use glovebox_protocol::{Failure, codec};
 use glovebox_worker::Job;
 use serde::{Deserialize, Serialize};

@@ -5,7 +5,7 @@
 use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 
-use glovebox_protocol::media::{FontResource, INDEX_FONTS};
+use glovebox_media::{FontResource, INDEX_FONTS};
 use glovebox_protocol::{Failure, clip};
 use glovebox_worker::{Job, Reader, Task};
 use skrifa::raw::tables::{cmap::Cmap, name::Name, os2::Os2, os2::SelectionFlags};

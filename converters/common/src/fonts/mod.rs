@@ -12,8 +12,8 @@ pub mod sfnt;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use glovebox_media::{FontResource, WarningKind};
 use glovebox_protocol::clip;
-use glovebox_protocol::media::{FontResource, WarningKind};
 
 use self::face::Face;
 pub use self::index::IndexFonts;

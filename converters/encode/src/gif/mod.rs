@@ -8,8 +8,8 @@ mod palette;
 use std::io::Write;
 
 use gif::{DisposalMethod, Repeat};
+use glovebox_media::{Encoding, Frame, Timing};
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::{Encoding, Frame, Timing};
 
 use self::palette::Indexed;
 use super::canvas::{CLEAR, Canvas};

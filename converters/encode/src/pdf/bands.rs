@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use glovebox_media::{Frame, Layout};
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::{Frame, Layout};
 
 use crate::Rows;
 

@@ -4,8 +4,8 @@
 
 use std::io::Write;
 
+use glovebox_media::{Encoding, Layout};
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::{Encoding, Layout};
 
 use super::file::{deflater, hex};
 use super::raster::{Palette, Raster};

@@ -14,8 +14,8 @@ mod text;
 
 use std::ops::Range;
 
+use glovebox_media::{Bookmark, Encoding, Frame, Gamut, Link, Navigation, Word, join_hyphenated};
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::{Bookmark, Encoding, Frame, Gamut, Link, Navigation, Word, join_hyphenated};
 
 use self::file::{File, Id};
 use self::font::Font;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use glovebox_protocol::media::{Bookmark, Destination, Link};
+use glovebox_media::{Bookmark, Destination, Link};
 
 use super::file::{File, Id, hex};
 use super::sheet::Sheet;

@@ -1,6 +1,6 @@
 //! A page's pixels, and the measures by which their encoding is chosen.
 
-use glovebox_protocol::media::Layout;
+use glovebox_media::Layout;
 
 /// Neighbours that differ by this much lie on an edge, not in a gradient.
 const EDGE: u8 = 24;

@@ -1,6 +1,6 @@
 //! Carries places on a page of the input to the page that is written, which may be cropped, turned or padded.
 
-use glovebox_protocol::media::{Placement, Word};
+use glovebox_media::{Placement, Word};
 
 /// Viewers take no longer side, in units. A larger page gets a larger unit.
 const MAX_SIDE: f32 = 14_400.0;

@@ -1,7 +1,7 @@
 //! The invisible text layer: each checked word, stretched over the box in which the page shows it.
 
 use glovebox_common::fonts::sfnt::ASCENT;
-use glovebox_protocol::media::Word;
+use glovebox_media::Word;
 use unicode_bidi::ParagraphBidiInfo;
 
 use super::font::{Font, SPACE, WIDTH};

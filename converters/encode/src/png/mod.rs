@@ -4,8 +4,8 @@ mod deflate;
 mod filter;
 
 use glovebox_common::colour;
+use glovebox_media::{Encoding, Frame, Gamut, Layout};
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::{Encoding, Frame, Gamut, Layout};
 use png::{ColorType, Info, PixelDimensions, Unit, chunk};
 
 use self::deflate::Deflater;

@@ -4,7 +4,7 @@
 
 use std::ffi::c_int;
 
-use glovebox_protocol::media::Encoding;
+use glovebox_media::Encoding;
 use glovebox_protocol::{Failure, Limit};
 use libwebp_sys::{WebPConfig, WebPEncodingError, WebPPicture};
 

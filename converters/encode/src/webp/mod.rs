@@ -8,8 +8,8 @@ mod libwebp;
 use std::io::Write;
 
 use glovebox_common::colour;
+use glovebox_media::{Encoding, Frame, Gamut, Rect, Timing};
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::{Encoding, Frame, Gamut, Rect, Timing};
 
 use super::canvas::{CLEAR, Canvas};
 use super::{Encoder, Rows, Sink};

@@ -2,8 +2,8 @@
 
 use glovebox_common::colour::Conversion;
 use glovebox_common::picture::{Channels, Colour, Depth};
+use glovebox_media::Gamut;
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::Gamut;
 
 use super::{Next, Setup, Step};
 

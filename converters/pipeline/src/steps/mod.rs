@@ -13,13 +13,15 @@ use std::rc::Rc;
 use glovebox_common::Context;
 use glovebox_common::colour::Conversion;
 use glovebox_common::picture::Raster;
+use glovebox_media::Target;
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::Target;
 
 use super::geometry::Plan;
 
-/// Each makes its step, or `None` if that would change nothing.
-const STEPS: &[fn(&mut Setup) -> Option<Box<dyn Step>>] = &[colour::new, background::new, turn::new, pad::new];
+/// Makes a step, or `None` if that would change nothing.
+type MakeStep = fn(&mut Setup) -> Option<Box<dyn Step>>;
+
+const STEPS: &[MakeStep] = &[colour::new, background::new, turn::new, pad::new];
 
 /// What a step is made from.
 pub(super) struct Setup<'a> {

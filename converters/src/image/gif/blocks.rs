@@ -4,8 +4,8 @@
 
 use std::ops::Range;
 
+use glovebox_media::Rect;
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::Rect;
 
 use crate::image::metadata::xmp;
 

@@ -4,9 +4,9 @@ mod blocks;
 
 use glovebox_common::Context;
 use glovebox_common::picture::{Colour, Picture};
+use glovebox_media::{Facts, Format, Timing, WarningKind};
 use glovebox_pipeline::{Decoder, Pipeline};
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::{Facts, Format, Timing, WarningKind};
 use weezl::{BitOrder, LzwStatus};
 
 use self::blocks::{Contents, Cursor, Disposal, Frame};

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use glovebox_common::Context;
-use glovebox_protocol::media::Format;
+use glovebox_media::Format;
 use glovebox_protocol::{ErrorKind, Failure};
 use glovebox_worker::Reader;
 

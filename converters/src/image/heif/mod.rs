@@ -15,9 +15,9 @@ mod ycbcr;
 
 use glovebox_common::Context;
 use glovebox_common::picture::Picture;
+use glovebox_media::{Facts, Format, Gamut, Timing, WarningKind};
 use glovebox_pipeline::{Decoder, Pipeline};
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::{Facts, Format, Gamut, Timing, WarningKind};
 
 use self::items::Items;
 use self::layer::{Layer, Tiling};

@@ -2,8 +2,8 @@
 
 use glovebox_common::colour::Conversion;
 use glovebox_common::picture::{Channels, Colour, Depth, Picture, Raster};
+use glovebox_media::{Gamut, Rect};
 use glovebox_pipeline::{Pipeline, over};
-use glovebox_protocol::media::{Gamut, Rect};
 use glovebox_protocol::{Failure, Limit};
 
 use super::layer::{Layer, Tiling};

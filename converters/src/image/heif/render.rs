@@ -1,9 +1,9 @@
 //! Sends one picture to the pipeline: its layers joined, cropped and turned into RGB, a strip at a time.
 
 use glovebox_common::picture::{Channels, Colour, Depth, Picture, Raster};
+use glovebox_media::Format;
 use glovebox_pipeline::Pipeline;
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::Format;
 
 use super::layer::Layer;
 use super::view::View;

@@ -8,9 +8,9 @@ use std::io::BufRead;
 use glovebox_common::Context;
 use glovebox_common::libjpeg::{Decompressor, Samples, pixels_lost};
 use glovebox_common::picture::{Channels, Colour, Depth, Picture, Raster};
+use glovebox_media::{Facts, Format, WarningKind};
 use glovebox_pipeline::{Decoder, Pipeline};
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::{Facts, Format, WarningKind};
 use glovebox_worker::Reader;
 
 use self::headers::{END_OF_IMAGE, Headers};

@@ -2,7 +2,7 @@
 
 use glovebox_common::picture::{Chromaticities, Colour};
 use glovebox_common::{Context, colour};
-use glovebox_protocol::media::WarningKind;
+use glovebox_media::WarningKind;
 use png::{Info, ScaledFloat, SourceChromaticities};
 
 /// What the first usable of `cICP`, `iCCP`, `sRGB` and `gAMA` says, if there is one.

@@ -7,8 +7,8 @@ mod unfilter;
 
 use glovebox_common::Context;
 use glovebox_common::picture::{Channels, Depth, Picture, Raster};
+use glovebox_media::{Facts, Format, Rect, Timing};
 use glovebox_pipeline::{Decoder, Pipeline, over};
-use glovebox_protocol::media::{Facts, Format, Rect, Timing};
 use glovebox_protocol::{Failure, Limit};
 use png::{BitDepth, BlendOp, ColorType, DecodingError, DisposeOp, FrameControl, Transformations, Unit};
 

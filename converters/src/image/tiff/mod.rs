@@ -15,9 +15,9 @@ use std::collections::BTreeSet;
 
 use glovebox_common::Context;
 use glovebox_common::picture::{Colour, Picture};
+use glovebox_media::{Facts, Format, WarningKind};
 use glovebox_pipeline::{Decoder, Pipeline};
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::{Facts, Format, WarningKind};
 
 use self::directory::{Directory, File, Tag};
 use super::metadata::{iptc, xmp};

@@ -3,8 +3,8 @@
 use glovebox_common::Context;
 use glovebox_common::colour::Conversion;
 use glovebox_common::picture::{Channels, Colour, Depth, Raster};
+use glovebox_media::Gamut;
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::Gamut;
 
 use super::directory::{Directory, Tag};
 use super::samples::Samples;

@@ -6,8 +6,8 @@
 use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 
+use glovebox_media::Rect;
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::Rect;
 use glovebox_worker::Reader;
 
 use super::libwebp;

@@ -5,9 +5,9 @@ pub(super) mod libwebp;
 
 use glovebox_common::Context;
 use glovebox_common::picture::{Channels, Colour, Depth, Picture, Raster};
+use glovebox_media::{Facts, Format, Timing, WarningKind};
 use glovebox_pipeline::{Decoder, Pipeline, over};
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::{Facts, Format, Timing, WarningKind};
 
 use self::chunks::{Contents, Frame};
 use self::libwebp::Decoded;

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use glovebox_protocol::media::WarningKind;
+use glovebox_media::WarningKind;
 use glovebox_protocol::{Failure, clip};
 use resvg::usvg::roxmltree::Node;
 

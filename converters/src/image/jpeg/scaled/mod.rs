@@ -14,9 +14,9 @@ mod progressive;
 use glovebox_common::Context;
 use glovebox_common::libjpeg::pixels_lost;
 use glovebox_common::picture::Picture;
+use glovebox_media::{Target, WarningKind};
 use glovebox_pipeline::Pipeline;
 use glovebox_protocol::Failure;
-use glovebox_protocol::media::{Target, WarningKind};
 use glovebox_worker::Reader;
 
 use self::baseline::Baseline;
