@@ -3,12 +3,11 @@
 //!
 //! All places are in points from the top left corner of the upright page of the input.
 
+use glovebox_protocol::{Error, clip, steers};
 use serde::{Deserialize, Serialize};
 
 use crate::DecodeRequest;
 use crate::check::{MAX_POINTS, MAX_STRING, ensure};
-use glovebox_protocol::steers;
-use glovebox_protocol::{Error, clip};
 
 /// The deepest level of bookmarks, counted from 0.
 pub const MAX_BOOKMARK_DEPTH: u8 = 31;

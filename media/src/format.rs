@@ -1,10 +1,10 @@
 //! The file formats, and the one table of what each can do.
 
-use std::{fmt, str::FromStr};
-
-use serde::{Deserialize, Serialize};
+use std::fmt;
+use std::str::FromStr;
 
 use glovebox_protocol::{Error, ErrorKind};
+use serde::{Deserialize, Serialize};
 
 /// A file format. All are read; those that [`can_write`](Self::can_write) are written too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -1,8 +1,7 @@
 //! What `inspect` says about a PDF. A taken-over decoder can lie here, within these types.
 
-use serde::{Deserialize, Serialize};
-
 use glovebox_protocol::{clip, escape};
+use serde::{Deserialize, Serialize};
 
 /// Longest string in the facts, in bytes before escaping.
 const MAX_TEXT: usize = 1024;

@@ -1,7 +1,8 @@
 //! RGB pixels that have no colour, as one byte each. Most strips of a document are such, and cross
 //! the host at a third of the cost.
 
-use fearless_simd::{Level, dispatch, prelude::*, u8x16};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x16};
 
 /// Pixels in a step: one vector of grey, three of RGB.
 const STEP: usize = 16;

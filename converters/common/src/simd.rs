@@ -3,7 +3,8 @@
 use std::array::from_fn;
 use std::ops::{Deref, DerefMut};
 
-use fearless_simd::{f32x16, prelude::*};
+use fearless_simd::f32x16;
+use fearless_simd::prelude::*;
 
 /// Samples in a vector.
 pub const LANES: usize = 16;

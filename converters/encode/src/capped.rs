@@ -2,7 +2,9 @@
 
 use std::io::{Read, Write};
 
-use flate2::{Compression, read::DeflateDecoder, write::DeflateEncoder};
+use flate2::Compression;
+use flate2::read::DeflateDecoder;
+use flate2::write::DeflateEncoder;
 use glovebox_media::{Encoding, Format, Frame, Navigation, Word};
 use glovebox_protocol::Failure;
 

@@ -6,9 +6,10 @@ use std::collections::HashMap;
 use glovebox_worker::Reader;
 use hayro::hayro_syntax::object::{self as theirs, Dict, MaybeRef, ObjRef};
 use hayro::hayro_syntax::xref::XRef;
+use hayro::kurbo::Rect;
 use lopdf::{Dictionary, Document, Object, ObjectId, Stream, StringFormat, dictionary};
 
-use super::mend::layers::{self, Layers};
+use super::layers::{self, Layers};
 use super::object::{self, Identity};
 use super::skeleton;
 
@@ -134,4 +135,8 @@ impl<'a> Copier<'a> {
         self.document.trailer.set("Root", root);
         self.document
     }
+}
+
+pub(super) fn rectangle(rect: Rect) -> Vec<Object> {
+    [rect.x0, rect.y0, rect.x1, rect.y1].map(Object::Real).into()
 }

@@ -3,7 +3,10 @@
 use std::cell::LazyCell;
 use std::collections::HashMap;
 
+use glovebox_common::Context;
+use glovebox_common::picture::Picture;
 use glovebox_media::{self as media, WarningKind};
+use glovebox_pipeline::Pipeline;
 use glovebox_protocol::Failure;
 use hayro::hayro_interpret::{InterpreterCache, InterpreterSettings};
 use hayro::hayro_syntax::Pdf;
@@ -16,9 +19,6 @@ use super::survey::Survey;
 use super::text::{Findings, Hidden, PageText, Purpose};
 use super::tree::{Leaf, Tree};
 use super::{draw, mend, native, object, scan, skeleton, text};
-use glovebox_common::Context;
-use glovebox_common::picture::Picture;
-use glovebox_pipeline::Pipeline;
 
 const DEFAULT_DPI: f64 = 150.0;
 /// Pages that share caches of fonts and glyphs, which hayro cannot trim.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use glovebox_common::Context;
 use glovebox_media::{ActiveContent, PageSize, PdfFacts};
 use glovebox_protocol::Failure;
 use hayro::hayro_syntax::Pdf;
@@ -11,7 +12,6 @@ use super::copy::{Copier, Purpose};
 use super::object;
 use super::source::Source;
 use super::tree::Tree;
-use glovebox_common::Context;
 
 pub(super) fn facts(source: &Source, pdf: &Pdf, cx: &Context) -> Result<PdfFacts, Failure> {
     let mut facts = PdfFacts::default();

@@ -9,6 +9,7 @@ mod delivery;
 mod draw;
 mod fonts;
 mod inspect;
+mod layers;
 mod mend;
 mod native;
 mod navigation;
@@ -22,7 +23,9 @@ mod survey;
 mod text;
 mod tree;
 
+use glovebox_common::Context;
 use glovebox_media::{DecodeRequest, Facts, Format, Removed};
+use glovebox_pipeline::{Decoder, Pipeline};
 use glovebox_protocol::Failure;
 use hayro::hayro_syntax::Pdf;
 
@@ -30,9 +33,6 @@ use self::delivery::{Delivery, Sheet, Tools};
 use self::navigation::Navigation;
 use self::source::Source;
 use self::tree::Tree;
-use glovebox_common::Context;
-use glovebox_pipeline::Decoder;
-use glovebox_pipeline::Pipeline;
 
 struct PdfDecoder {
     cx: Context,

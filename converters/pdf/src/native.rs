@@ -2,15 +2,15 @@
 //!
 //! Each sample becomes one pixel, so a black and white scan stays so, and a photo is not blown up.
 
+use glovebox_common::picture::{Picture, Raster};
 use glovebox_media::DecodeRequest;
+use glovebox_pipeline::Pipeline;
 use glovebox_protocol::Failure;
 use hayro::hayro_syntax::page::Page;
 use hayro::kurbo::Rect;
 
 use super::scan::{MIN_PIXELS, Scan};
 use super::{Sheet, Tools, draw};
-use glovebox_common::picture::{Picture, Raster};
-use glovebox_pipeline::Pipeline;
 
 /// An image on less of the page is an illustration, and does not set the page's resolution.
 const MIN_SHARE: f64 = 0.25;

@@ -4,6 +4,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use glovebox_common::Context;
 use glovebox_media::{
     Allowance, Bookmark, DecodeRequest, Destination, Link, MAX_BOOKMARK_DEPTH, MAX_TITLE_BYTES, Removed,
     is_safe_address,
@@ -16,7 +17,6 @@ use hayro::kurbo::{Point, Rect};
 use super::text::Hidden;
 use super::tree::{Leaf, Tree};
 use super::{annotation, object};
-use glovebox_common::Context;
 
 /// The links and bookmarks that are still to be sent.
 pub(super) struct Navigation {

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use glovebox_common::Context;
 use glovebox_media::{ActiveContent, Removed, WarningKind};
 use hayro::hayro_syntax::Pdf;
 use hayro::hayro_syntax::object::{Array, Dict, MaybeRef, Object};
 
 use super::tree::Tree;
 use super::{inspect, object};
-use glovebox_common::Context;
 
 /// These lead to other pages, or to the bulk of the file, where nothing acts.
 const NOT_FOLLOWED: [&str; 8] = ["Pages", "P", "D", "Dest", "Dests", "Resources", "AP", "StructTreeRoot"];

@@ -1,6 +1,7 @@
 //! A page that shows one image and nothing else, as a scanner writes it. The image goes straight
 //! to the pipeline, which is faster than drawing it and resamples it better.
 
+use glovebox_common::picture::{Channels, Depth, Raster};
 use glovebox_protocol::Failure;
 use hayro::hayro_interpret::font::{Glyph, GlyphRun, PositionedGlyph};
 use hayro::hayro_interpret::{
@@ -10,7 +11,6 @@ use hayro::hayro_syntax::page::Page;
 use hayro::kurbo::{Affine, BezPath, Rect, Shape};
 
 use super::{Sheet, Tools, object};
-use glovebox_common::picture::{Channels, Depth, Raster};
 
 /// Where a smaller image is enlarged, it is in blocks, as viewers do it, not smoothly.
 pub(super) const MIN_PIXELS: f64 = 250_000.0;

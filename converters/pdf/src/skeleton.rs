@@ -11,10 +11,9 @@ use hayro::hayro_syntax::object::Stream;
 use lopdf::{Object, dictionary};
 use memchr::memmem;
 
-use super::copy::{Copier, Purpose};
-use super::mend::{self, rectangle};
-use super::object;
+use super::copy::{Copier, Purpose, rectangle};
 use super::tree::Leaf;
+use super::{mend, object};
 
 /// A smaller file is read whole: it weighs less than the pixels of a page.
 const MIN_BYTES: u64 = 16 << 20;

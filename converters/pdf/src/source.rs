@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use glovebox_common::Context;
 use glovebox_media::WarningKind;
 use glovebox_protocol::Failure;
 use hayro::hayro_syntax::object::{Dict, FromBytes, ObjRef};
@@ -9,7 +10,6 @@ use hayro::hayro_syntax::{DecryptionError, LoadPdfError, Pdf};
 use memchr::memmem;
 
 use super::password;
-use glovebox_common::Context;
 
 /// The bytes of a PDF, and what is known to open them.
 pub(super) struct Source {

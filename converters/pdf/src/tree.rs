@@ -2,6 +2,7 @@
 //!
 //! hayro's own walk passes over a missing, repeated or looping node, which renumbers the pages.
 
+use glovebox_common::Context;
 use glovebox_media::WarningKind;
 use glovebox_protocol::Failure;
 use hayro::hayro_interpret::RectExt;
@@ -11,7 +12,6 @@ use hayro::hayro_syntax::page::Page;
 use hayro::kurbo::{Affine, Rect};
 
 use super::object;
-use glovebox_common::Context;
 
 /// What viewers take for a page without a size.
 const LETTER: Rect = Rect::new(0.0, 0.0, 612.0, 792.0);

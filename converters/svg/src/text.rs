@@ -1,6 +1,7 @@
 //! Finds the fonts for an SVG's text: among those that it carries, else those granted, else the built-in ones of PDF.
 
-use std::collections::{BTreeMap, BTreeSet, btree_map::Entry};
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use glovebox_common::fonts::{FontMatch, FontQuery, Generic, Likeness, Script};

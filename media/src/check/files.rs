@@ -1,8 +1,9 @@
 //! The files of one output: those that the decoder's frames call for, and what the encoder has written.
 
+use glovebox_protocol::Error;
+
 use super::ensure;
 use crate::{Frame, Target};
-use glovebox_protocol::Error;
 
 /// A file that the encoder must write.
 #[derive(Clone, Copy, Debug)]

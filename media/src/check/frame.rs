@@ -1,8 +1,9 @@
 //! What the request rules out for a frame.
 
+use glovebox_protocol::Error;
+
 use super::{MAX_POINTS, ensure};
 use crate::{DPI, DecodeRequest, Fit, Frame, Layout, Target};
-use glovebox_protocol::Error;
 
 pub(super) fn check(frame: &Frame, target: &Target, request: &DecodeRequest) -> Result<(), Error> {
     let Some(encoding) = target.encodings().find(|encoding| encoding.format == frame.format) else {

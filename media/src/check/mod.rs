@@ -7,11 +7,12 @@ mod files;
 mod frame;
 mod report;
 
+use glovebox_protocol::Error;
+
 pub use self::files::ExpectedFile;
 use self::files::Files;
 use crate::document::{NavigationChecker, clean_word};
 use crate::{Chunk, DecodeRequest, Frame, Layout, Piece, Report};
-use glovebox_protocol::Error;
 
 pub(super) const MAX_STRING: usize = 4096;
 /// Far beyond any page, and short when written out in a PDF.

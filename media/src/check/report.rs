@@ -1,8 +1,9 @@
 //! The check of a decoder's reply. Its strings come out short and safe to show.
 
+use glovebox_protocol::{Error, clip, escape};
+
 use super::{MAX_STRING, ensure};
 use crate::{DPI, DecodeRequest, Facts, PdfFacts, Placeholders, Report, Warning};
-use glovebox_protocol::{Error, clip, escape};
 
 const MAX_WARNINGS: usize = 64;
 

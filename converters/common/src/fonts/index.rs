@@ -8,7 +8,9 @@ use std::ops::Range;
 use glovebox_media::{FontResource, INDEX_FONTS};
 use glovebox_protocol::{Failure, clip};
 use glovebox_worker::{Job, Reader, Task};
-use skrifa::raw::tables::{cmap::Cmap, name::Name, os2::Os2, os2::SelectionFlags};
+use skrifa::raw::tables::cmap::Cmap;
+use skrifa::raw::tables::name::Name;
+use skrifa::raw::tables::os2::{Os2, SelectionFlags};
 use skrifa::raw::{FontData, FontRead};
 use skrifa::string::{LocalizedStrings, StringId};
 

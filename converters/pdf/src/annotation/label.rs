@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::f64::consts::FRAC_PI_2;
 
+use glovebox_common::fonts::{Generic, Script};
 use glovebox_protocol::clip;
 use hayro::hayro_syntax::object::{Dict, FromBytes};
 use hayro::kurbo::{Affine, Rect};
@@ -12,7 +13,6 @@ use super::Studio;
 use super::pen::{BLACK, Pen};
 use crate::fonts::{self, Letter};
 use crate::{object, text};
-use glovebox_common::fonts::{Generic, Script};
 
 /// More than any box can show.
 const MAX_TEXT_BYTES: usize = 64 << 10;

@@ -5,6 +5,7 @@ mod label;
 mod markup;
 mod pen;
 
+use glovebox_common::Context;
 use glovebox_media::WarningKind;
 use glovebox_protocol::clip;
 use hayro::hayro_syntax::Pdf;
@@ -14,11 +15,9 @@ use lopdf::dictionary;
 
 use self::field::Field;
 use self::pen::Pen;
-use super::copy::Copier;
+use super::copy::{Copier, rectangle};
 use super::fonts::Fonts;
-use super::mend::rectangle;
 use super::object;
-use glovebox_common::Context;
 
 /// The flags `Hidden` and `NoView`.
 const UNSEEN: u32 = 1 << 1 | 1 << 5;

@@ -6,7 +6,7 @@ use hayro::hayro_syntax::object::{Array, Dict};
 use hayro::kurbo::{Affine, BezPath, PathEl, Point, Rect, Shape};
 use lopdf::{Dictionary, Stream, dictionary};
 
-use crate::mend::rectangle;
+use crate::copy::rectangle;
 use crate::object;
 
 pub(super) const BLACK: &[f64] = &[0.0];

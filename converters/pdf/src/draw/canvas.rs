@@ -4,11 +4,11 @@
 use std::ops::Range;
 
 use fearless_simd::{Level, dispatch};
+use glovebox_common::grey;
+use glovebox_common::picture::Channels;
 
 use super::area::Area;
 use super::pixels::{Ink, Pixels, is_grey, mix, over, times};
-use glovebox_common::grey;
-use glovebox_common::picture::Channels;
 
 /// Pixels that are blended at once. Each plane of a row has as many to spare at its end.
 pub(super) const SPAN: usize = 16;

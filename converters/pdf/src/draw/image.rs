@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use glovebox_common::grey;
 use hayro::hayro_interpret::{FillRule, Image, ImageData, LumaData, Paint, RasterImage, StencilImage};
 use hayro::hayro_syntax::Filter;
 use hayro::hayro_syntax::object::Stream;
@@ -12,7 +13,6 @@ use super::bitmap::{Bitmap, Sampler};
 use super::brush::{Brush, Source};
 use super::device::{Compositing, Painter};
 use super::{Loss, pixels, snap};
-use glovebox_common::grey;
 
 const UNIT_SQUARE: Rect = Rect::new(0.0, 0.0, 1.0, 1.0);
 /// An image that is enlarged to more times its area shows its pixels as blocks, unless it asks not to.

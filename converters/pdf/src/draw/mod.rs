@@ -26,7 +26,9 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use glovebox_common::picture::{Channels, Depth, Picture, Raster};
 use glovebox_media::WarningKind;
+use glovebox_pipeline::Pipeline;
 use glovebox_protocol::Failure;
 use hayro::hayro_interpret::SoftMask;
 use hayro::hayro_syntax::page::Page;
@@ -37,8 +39,6 @@ use self::canvas::{Canvas, Kind};
 use self::device::Painter;
 pub(super) use self::group::mark;
 use super::{Sheet, Tools, object};
-use glovebox_common::picture::{Channels, Depth, Picture, Raster};
-use glovebox_pipeline::Pipeline;
 
 /// A larger page is drawn in bands, each of which runs the page's instructions again.
 const BAND_PIXELS: u32 = 24 << 20;

@@ -2,11 +2,11 @@
 
 use std::fmt::Write;
 
+use glovebox_common::fonts::Font;
 use hayro_font::FontData;
 use lopdf::{Dictionary, Object, Stream, dictionary};
 
 use crate::copy::Copier;
-use glovebox_common::fonts::Font;
 
 /// One character of a font.
 #[derive(Clone, Copy)]

@@ -1,10 +1,10 @@
 //! What a PDF's font dictionary says of its font.
 
+use glovebox_common::fonts::{FontQuery, Generic, Script};
 use hayro::hayro_interpret::hayro_cmap::{self, BfString, CMap};
 use hayro::hayro_syntax::object::{self as theirs, Array, Dict};
 
 use crate::object;
-use glovebox_common::fonts::{FontQuery, Generic, Script};
 
 /// The part of a composite font that has the glyphs.
 pub fn descendant<'a>(font: &Dict<'a>) -> Option<Dict<'a>> {

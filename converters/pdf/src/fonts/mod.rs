@@ -12,6 +12,8 @@ mod sfnt;
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use glovebox_common::Context;
+use glovebox_common::fonts::{self, Font, Likeness, Script};
 use glovebox_media::WarningKind;
 use glovebox_protocol::clip;
 use hayro::hayro_interpret::{InterpreterSettings, InterpreterWarning};
@@ -26,9 +28,6 @@ use self::describe::{is_built_in, script, single};
 use self::embedded::Verdict;
 use super::copy::Copier;
 use super::object::{self, Identity};
-use glovebox_common::Context;
-use glovebox_common::fonts::{self, Font};
-use glovebox_common::fonts::{Likeness, Script};
 
 /// With an index into [`Fonts::granted`], the name of a rewritten font.
 const TICKET: &str = "Granted";

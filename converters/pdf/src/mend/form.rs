@@ -4,8 +4,7 @@ use hayro::hayro_syntax::object::{Dict, Stream};
 use hayro::kurbo::Rect;
 use lopdf::dictionary;
 
-use super::rectangle;
-use crate::copy::Copier;
+use crate::copy::{Copier, rectangle};
 use crate::{draw, object};
 
 /// Larger than any page.

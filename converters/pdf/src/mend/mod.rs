@@ -2,19 +2,17 @@
 //! a granted font for each missing one, and the geometry that viewers use.
 
 mod form;
-pub(super) mod layers;
 
+use glovebox_common::Context;
 use glovebox_protocol::Failure;
 use hayro::hayro_syntax::{Pdf, object as theirs};
-use hayro::kurbo::Rect;
 use lopdf::{Dictionary, Object, Stream, dictionary};
 
 pub(super) use self::form::Form;
 use super::annotation::{self, Annotation, Studio};
-use super::copy::{Copier, Purpose};
+use super::copy::{Copier, Purpose, rectangle};
 use super::fonts::Fonts;
 use super::{Sheet, object};
-use glovebox_common::Context;
 
 /// A document of just these pages, or `None` if they are fine as they stand.
 pub(super) fn pages<'a>(
@@ -94,8 +92,4 @@ fn padded<'a>(image: &theirs::Stream<'a>, copier: &mut Copier<'a>) -> Stream {
     // Enough for four inks; hayro ignores what is over.
     samples.resize((width * 4 * bits.min(16)).div_ceil(8) * height, 0);
     Stream::new(copier.entries(image.dict(), |key| !matches!(key, b"Filter" | b"DecodeParms")), samples)
-}
-
-pub(super) fn rectangle(rect: Rect) -> Vec<Object> {
-    [rect.x0, rect.y0, rect.x1, rect.y1].map(Object::Real).into()
 }

@@ -9,16 +9,16 @@ use std::collections::{HashMap, HashSet};
 use std::io::Read;
 
 use flate2::bufread::DeflateDecoder;
+use glovebox_common::Context;
 use glovebox_media::WarningKind;
 use glovebox_protocol::Failure;
 use hayro::hayro_syntax::Filter;
 use hayro::hayro_syntax::object::{Dict, Name, Object, Stream};
 
-use super::annotation;
-use super::mend::{Form, layers};
+use super::mend::Form;
 use super::object::{self, Identity};
 use super::tree::Leaf;
-use glovebox_common::Context;
+use super::{annotation, layers};
 
 /// Bytes of drawing instructions in one stream. A large map has a tenth of this.
 const MAX_STREAM_BYTES: u64 = 256 << 20;

@@ -15,6 +15,7 @@ mod unicode;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use glovebox_common::Context;
 use glovebox_media::{Removed, WarningKind, Word};
 use hayro::hayro_syntax::object::Dict;
 use hayro::hayro_syntax::page::Page;
@@ -28,7 +29,6 @@ use self::unicode::Unicode;
 pub(super) use self::unicode::mirror_right_to_left;
 use super::tree::Leaf;
 use super::{Tools, object};
-use glovebox_common::Context;
 
 /// Directions this many degrees apart are one, as the lines of a crooked scan are.
 const SKEW: i32 = 3;

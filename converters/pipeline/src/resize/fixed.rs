@@ -5,7 +5,8 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch, i16x32, i32x16, prelude::*, u8x64};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, i16x32, i32x16, u8x64};
 use glovebox_common::simd::{LANES, Lanes, Vectors, transpose};
 
 use super::lanczos::Weights;

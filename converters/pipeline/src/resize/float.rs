@@ -5,7 +5,8 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch, f32x16, prelude::*};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x16};
 use glovebox_common::picture::{Depth, Raster};
 use glovebox_common::simd::{LANES, Lanes, Vectors, round, transpose};
 

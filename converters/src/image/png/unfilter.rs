@@ -3,7 +3,8 @@
 //! A pixel depends on those to its left and above, so one row cannot be done in vectors. But if each
 //! row runs one pixel behind the row above, all eight can take their next step together.
 
-use fearless_simd::{Level, dispatch, prelude::*, u8x32, u32x8};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x32, u32x8};
 
 pub(super) const ROWS: usize = 8;
 const SUB: u8 = 1;

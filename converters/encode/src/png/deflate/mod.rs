@@ -11,7 +11,8 @@ mod symbols;
 #[cfg(test)]
 mod tests;
 
-use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
 use simd_adler32::Adler32;
 
 use self::block::Tail;

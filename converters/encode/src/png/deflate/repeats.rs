@@ -3,7 +3,8 @@
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use fearless_simd::{prelude::*, u8x32};
+use fearless_simd::prelude::*;
+use fearless_simd::u8x32;
 
 use super::symbols::{MAX_LEN, MIN_LEN, Symbols};
 

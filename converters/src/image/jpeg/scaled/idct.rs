@@ -3,7 +3,8 @@
 use std::array::from_fn;
 use std::f32::consts::PI;
 
-use fearless_simd::{Level, dispatch, f32x16, i32x16, prelude::*, u8x64, u16x32, u32x16};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x16, i32x16, u8x64, u16x32, u32x16};
 use glovebox_common::simd::{LANES, round};
 
 use super::huffman::Raw;
