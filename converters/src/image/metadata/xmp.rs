@@ -13,7 +13,7 @@ const TIFF: &[u8] = b"http://ns.adobe.com/tiff/1.0/";
 
 /// The notice in the default language, or else in the first.
 pub(in crate::image) fn copyright(packet: &[u8]) -> Option<String> {
-    let text = xml::encoding_of(packet).decode(packet).0;
+    let text = xml::decode(packet).0;
     // Most packets have no notice, and need no parsing.
     if !text.contains("rights") && !text.contains("Copyright") {
         return None;
