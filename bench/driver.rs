@@ -125,7 +125,7 @@ fn median(mut times: Vec<Duration>) -> Duration {
 fn channel() -> Result<Value> {
     let broker = Broker::new()?;
     let permit = broker.admit(Budget::default(), 1, &Cancel::default())?;
-    let mut session = permit.start(Chatter::name(), &(), Input::empty())?;
+    let mut session = permit.start::<Chatter>(&(), Input::empty())?;
     session.next_event()?;
     let start = Instant::now();
     for _ in 0..ROUND_TRIPS {
@@ -136,7 +136,7 @@ fn channel() -> Result<Value> {
     session.drain()?;
     while let Event::Piece(_) = session.next_event()? {}
     let strips = start.elapsed() - round_trips;
-    session.finish::<()>()?;
+    session.finish()?;
     Ok(rates(round_trips, strips))
 }
 

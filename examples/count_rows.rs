@@ -1,8 +1,8 @@
 //! A parser of one's own in the sandbox: `cargo run --example count_rows -- data.csv`
 
-use std::{env, error::Error, fs::File, io::BufRead};
+use std::{env, error::Error, path::PathBuf};
 
-use glovebox::sandbox::{Broker, Failure, Job, Task};
+use glovebox::sandbox::*;
 
 /// Counts a table's rows, and checks that each has as many fields as the first.
 struct CountRows;
@@ -24,10 +24,10 @@ impl Task for CountRows {
     }
 }
 
-glovebox::worker_program!(CountRows);
+worker_program!(CountRows);
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let file = File::open(env::args_os().nth(1).ok_or("name a CSV file")?)?;
+    let file = PathBuf::from(env::args_os().nth(1).ok_or("name a CSV file")?);
     let rows = Broker::new()?.run::<CountRows>(',', file)?;
     println!("{} rows, counted under {}", rows.reply, rows.usage.layers);
     Ok(())

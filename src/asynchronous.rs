@@ -78,13 +78,22 @@ impl Glovebox {
         options: &Options,
         call: impl FnOnce(JobBuilder, Upload, &Options) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let guard = CancelOnDrop(Cancel::default());
         let glovebox = self.clone();
         let options = options.clone();
-        let cancel = guard.0.clone();
-        let caller = tracing::Span::current();
-        blocking(move || caller.in_scope(|| call(glovebox.job().cancel(&cancel), upload, &options))).await
+        let cancel = Cancel::default();
+        until_dropped(cancel.clone(), move || call(glovebox.job().cancel(&cancel), upload, &options)).await
     }
+}
+
+/// Does a job on the blocking pool, in the caller's span. Dropping the future cancels `cancel`.
+pub(crate) async fn until_dropped<T: Send + 'static>(
+    cancel: Cancel,
+    job: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let _guard = CancelOnDrop(cancel);
+    let subscriber = tracing::dispatcher::get_default(tracing::Dispatch::clone);
+    let caller = tracing::Span::current();
+    blocking(move || tracing::dispatcher::with_default(&subscriber, || caller.in_scope(job))).await
 }
 
 async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {

@@ -2,10 +2,12 @@
 
 use std::{fs, hint::black_box, io, net::UdpSocket};
 
-use glovebox_broker::{Broker, Config, Input};
+use glovebox_broker::{Config, Input};
 use glovebox_protocol::{Budget, Error, ErrorKind, Failure, Layer, Layers, Limit};
 use glovebox_worker::{Entry, Job, Pledge, Task};
 use serde::{Deserialize, Serialize};
+
+use crate::sandbox::Broker;
 
 pub(crate) const PROBES: &[Entry] = &[Entry::of::<Overstep>(), Entry::of::<LookAround>()];
 const MEMORY_LIMIT: u64 = 64 << 20;

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use glovebox_broker::Broker;
 use glovebox_media::{DECODE, ENCODE};
 
 use crate::fonts::Fonts;
-use crate::spool::{Ledger, Spool};
+use crate::sandbox::Broker;
+use crate::spool::Spool;
 use crate::{
     Answer, Config, Converted, Inspected, JobBuilder, Layers, Limits, Load, Operation, Options, Result, Text, Upload,
 };
@@ -25,7 +25,6 @@ pub struct Glovebox {
 }
 
 pub(crate) struct Shared {
-    ledger: Arc<Ledger>,
     pub limits: Limits,
     pub fonts: Fonts,
     started: AtomicBool,
@@ -85,10 +84,10 @@ impl Builder {
     /// Starts the fork servers. Fails with `sandbox` if the worker program is missing or of another
     /// build, or if this host lacks a required layer.
     pub fn build(self) -> Result<Glovebox> {
-        let broker = Broker::with_config(self.config.budget(self.limits.budget()))?;
+        let config = self.config.budget(self.limits.budget());
+        let broker = Broker::with_spool_budget(config, self.spool_budget.unwrap_or(u64::MAX))?;
         let fonts = Fonts::new(self.font_folders)?;
-        let ledger = Ledger::new(self.spool_budget.unwrap_or(u64::MAX));
-        let shared = Shared { ledger, limits: self.limits, fonts, started: AtomicBool::new(false) };
+        let shared = Shared { limits: self.limits, fonts, started: AtomicBool::new(false) };
         let glovebox = Glovebox { broker, shared: Arc::new(shared) };
         if !self.lazy {
             glovebox.start()?;
@@ -197,6 +196,12 @@ impl Glovebox {
         Self { broker: self.broker.for_client(name), shared: self.shared.clone() }
     }
 
+    /// Its broker, for tasks of your own. They share the converter's queue, concurrency, memory budget and spool
+    /// budget, and have its limits unless they set a budget.
+    pub fn broker(&self) -> &Broker {
+        &self.broker
+    }
+
     /// Reads a stream to its end, within the input limit, into memory or an unlinked file.
     pub fn spool(&self, reader: impl Read) -> Result<Upload> {
         crate::upload::read_to_end(reader, self.new_spool(), self.limits().max_input).map(Upload::from)
@@ -204,17 +209,17 @@ impl Glovebox {
 
     /// An empty spool, for bytes of the caller's own that are to count towards the spool budget.
     pub fn new_spool(&self) -> Spool {
-        Spool::new(&self.shared.ledger)
+        self.broker.new_spool()
     }
 
     /// The bytes that all spools hold now.
     pub fn spooled_bytes(&self) -> u64 {
-        self.shared.ledger.held()
+        self.broker.ledger.held()
     }
 
     /// The most that they may hold.
     pub fn spool_budget(&self) -> u64 {
-        self.shared.ledger.budget
+        self.broker.ledger.budget
     }
 
     /// The operator's limits.

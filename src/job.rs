@@ -1,15 +1,15 @@
 //! One job, from options to result: take a permit, start the workers, and trust neither.
 
 use glovebox_broker::Permit;
-use glovebox_media::{Checker, DECODE, Piece, Report};
-use tracing::field::Empty;
+use glovebox_media::{Checker, Piece, Report};
 
+use crate::contracts::Decode;
 use crate::options::Plan;
 use crate::relay::{Decoder, Encoder};
 use crate::text::Pages;
 use crate::{
     Answer, Cancel, Converted, Error, ErrorKind, Glovebox, Input, Inspected, Operation, Options, Output, Page, Result,
-    Text, Upload,
+    Text, Upload, span,
 };
 
 /// How far a job has come.
@@ -135,29 +135,17 @@ impl<'a> JobBuilder<'a> {
         options: &Options,
         work: impl FnOnce(Decoder, Checker, &Plan, &Permit) -> Result<T>,
     ) -> Result<T> {
-        let name = operation.name();
-        let span =
-            tracing::info_span!("glovebox.job", operation = name, input_bytes = Empty, format = Empty, outcome = Empty);
-        let span = span.entered();
-        let attempt = || {
+        span::of_job(operation.name(), |span| {
             let plan = Plan::new(operation, options, self.glovebox.limits())?;
             let input = upload.open(self.glovebox.new_spool(), plan.budget.max_input)?;
             span.record("input_bytes", input.size()?);
             let permit = self.admit(&plan, &input)?;
             let fonts = self.glovebox.shared.fonts.for_job(&permit);
-            let mut session = permit.start(DECODE, &plan.request, input)?;
+            let mut session = permit.start::<Decode>(&plan.request, input)?;
             session.grant(&fonts);
             let decoder = Decoder::new(session, &permit, &plan.request, &mut *self.progress);
             work(decoder, Checker::new(&plan.request), &plan, &permit)
-        };
-        let result = attempt();
-        span.record("outcome", result.as_ref().map_or_else(|error| error.kind().name(), |_| "ok"));
-        match &result {
-            Err(error) if matches!(error.kind(), ErrorKind::Violation | ErrorKind::Crash) => tracing::warn!("{error}"),
-            Err(error) => tracing::debug!("{error}"),
-            Ok(_) => tracing::debug!("done"),
-        }
-        result
+        })
     }
 
     fn admit(&self, plan: &Plan, input: &Input) -> Result<Permit> {
@@ -166,7 +154,6 @@ impl<'a> JobBuilder<'a> {
         if encodes {
             self.glovebox.start()?;
         }
-        let _waiting = tracing::debug_span!("glovebox.queue").entered();
         self.glovebox.broker.admit(plan.budget, if encodes { 2 } else { 1 }, &self.cancel)
     }
 }

@@ -22,12 +22,13 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `tokio` | `convert_async` and its kin |
+//! | `tokio` | `convert_async` and its kin, and `run_async` for tasks |
+//! | `testing` | `sandbox::testing`, which runs a task with no sandbox: for `[dev-dependencies]` |
 //! | `converters` | the decoders and encoders, for [`worker_program!`] |
 //! | `all-codecs` | `converters` with AVIF, HEIC, JPEG XL and SVG |
 //! | `openapi` | `utoipa` schemas for the results |
 //!
-//! Each job runs in a `tracing` span, `glovebox.job`, with its operation, input size, input format
+//! Each job runs in a `tracing` span, `glovebox.job`, with its operation or task, input size, input format
 //! and outcome.
 
 #![forbid(unsafe_code)]
@@ -35,6 +36,7 @@
 mod answer;
 #[cfg(feature = "tokio")]
 mod asynchronous;
+mod contracts;
 mod doctor;
 #[cfg_attr(not(test), deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing))]
 mod fonts;
@@ -48,6 +50,7 @@ mod relay;
 pub mod sandbox;
 mod save;
 mod setting;
+mod span;
 mod spool;
 mod text;
 pub mod units;

@@ -7,13 +7,14 @@ use std::collections::VecDeque;
 use std::io::Write;
 
 use glovebox_broker::{Event, Permit, Session};
-use glovebox_media::{Checker, Chunk, DecodeRequest, ENCODE, Encoding, ExpectedFile, Piece, Report};
+use glovebox_media::{Checker, Chunk, DecodeRequest, Encoding, ExpectedFile, Piece, Report};
 
+use crate::contracts::{Decode, Encode};
 use crate::spool::{Spool, Spooled};
 use crate::{Error, Glovebox, Input, Progress, Result, Usage};
 
 pub(crate) struct Decoder<'a> {
-    session: Session<'a>,
+    session: Session<'a, Decode>,
     permit: &'a Permit,
     /// Whether the job is a list of pages, each of which has the timeout to itself. An animation is not.
     is_paged: bool,
@@ -22,7 +23,7 @@ pub(crate) struct Decoder<'a> {
 
 impl<'a> Decoder<'a> {
     pub fn new(
-        mut session: Session<'a>,
+        mut session: Session<'a, Decode>,
         permit: &'a Permit,
         request: &DecodeRequest,
         progress: &'a mut dyn FnMut(Progress),
@@ -47,6 +48,7 @@ impl<'a> Decoder<'a> {
                 Event::Piece(raw) => raw,
                 Event::Done => return checker.end(),
                 Event::Pull => return Err(Error::broken_protocol("a decoder asked to be fed")),
+                Event::Create(_) | Event::Append { .. } => return Err(named_a_file()),
             };
             let piece = checker.piece(raw.note()?, raw.data().len())?;
             if let Piece::Frame(frame) = &piece {
@@ -84,7 +86,7 @@ pub(crate) struct Encoder<'a> {
     permit: &'a Permit,
     encodings: Vec<Vec<Encoding>>,
     /// The worker is started when the first piece arrives, so a refused file uses none.
-    session: Option<Session<'a>>,
+    session: Option<Session<'a, Encode>>,
     /// One for each output.
     spools: Vec<Spool>,
     /// The cost of each answer that has been sent and not yet asked for.
@@ -120,10 +122,10 @@ impl<'a> Encoder<'a> {
         Ok((spools.zip(finished.reply).collect(), finished.usage))
     }
 
-    fn session(&mut self) -> Result<&mut Session<'a>> {
+    fn session(&mut self) -> Result<&mut Session<'a, Encode>> {
         match &mut self.session {
             Some(session) => Ok(session),
-            empty => Ok(empty.insert(self.permit.start(ENCODE, &self.encodings, Input::empty())?)),
+            empty => Ok(empty.insert(self.permit.start::<Encode>(&self.encodings, Input::empty())?)),
         }
     }
 
@@ -151,6 +153,7 @@ impl<'a> Encoder<'a> {
                 Event::Piece(raw) => raw,
                 Event::Pull => return Ok(true),
                 Event::Done => break,
+                Event::Create(_) | Event::Append { .. } => return Err(named_a_file()),
             };
             let chunk: Chunk = raw.note()?;
             checker.chunk(chunk, raw.data().len())?;
@@ -160,6 +163,10 @@ impl<'a> Encoder<'a> {
         }
         Ok(false)
     }
+}
+
+fn named_a_file() -> Error {
+    Error::broken_protocol("a converter named a file")
 }
 
 fn ended_early() -> Error {

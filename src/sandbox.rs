@@ -1,9 +1,7 @@
 //! The framework: run a parser of your own in a confined worker, or confine a whole program.
 //!
 //! ```
-//! use std::io::BufRead;
-//!
-//! use glovebox::sandbox::{Broker, Failure, Job, Task};
+//! use glovebox::sandbox::*;
 //!
 //! struct CountFields;
 //!
@@ -16,21 +14,39 @@
 //!     }
 //! }
 //!
-//! glovebox::worker_program!(CountFields);
+//! worker_program!(CountFields);
 //!
 //! fn main() -> Result<(), glovebox::Error> {
 //!     let broker = Broker::new()?;
-//!     let fields = broker.run::<CountFields>(',', b"a,b\nc,d,e\n".to_vec())?;
+//!     let fields = broker.run::<CountFields>(',', b"a,b\nc,d,e\n")?;
 //!     assert_eq!(fields.reply, 5);
 //!     Ok(())
 //! }
 //! ```
 
+mod broker;
+mod call;
+mod files;
+#[cfg(all(feature = "testing", unix))]
+pub mod testing;
+
+/// The methods of a job's input and outputs.
+#[doc(no_inline)]
+pub use std::io::{BufRead as _, Read as _, Seek as _, Write as _};
+
 pub use glovebox_broker::{
-    Broker, Call, Cancel, Config, Event, Finished, Input, Load, Permit, Piece, Resources, Session, Usage,
+    Cancel, Config, Contract, Event, Input, Load, Permit, Piece, Replied, Resources, Session, Usage,
 };
-pub use glovebox_protocol::{Budget, Failure, control::Confinement};
+pub use glovebox_protocol::{Budget, ErrorKind, Failure, Limit, codec::Codec, control::Confinement, files::FileName};
 pub use glovebox_worker::{Job, Pledge, Reader, Task, Unveil, pledge, unveil};
+#[doc(no_inline)]
+pub use tracing::Level;
+
+pub use self::broker::Broker;
+pub use self::call::{Call, Finished};
+pub use self::files::{Files, NamedFile};
+#[doc(no_inline)]
+pub use crate::{Upload, worker_program};
 
 /// Makes this executable its own worker program, for the [`Task`]s listed and, with the
 /// `converters` feature, for the built-in converters.

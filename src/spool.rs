@@ -1,6 +1,6 @@
 //! Holds uploads and outputs: in memory at first, then in a file that has no name.
 //!
-//! All spools of a [`Glovebox`](crate::Glovebox) share one budget.
+//! All spools of a [`Glovebox`](crate::Glovebox) and of its broker share one budget.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -147,7 +147,7 @@ impl Drop for Spool {
 }
 
 /// A finished [`Spool`], or a part of one. Clones share it.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Spooled {
     spool: Arc<Spool>,
     range: Range<u64>,
@@ -167,6 +167,16 @@ impl Spooled {
     /// Reads them from the start.
     pub fn reader(&self) -> impl Read + Send + use<> {
         Section::new(self.spool.clone(), self.range.clone())
+    }
+
+    /// All the bytes.
+    pub fn to_vec(&self) -> Result<Vec<u8>, Error> {
+        read_back(self.reader())
+    }
+
+    /// Reads these ranges of the whole spool, one after another.
+    pub(crate) fn reader_of(&self, ranges: Vec<Range<u64>>) -> impl Read + Send + use<> {
+        Sections { section: Section::new(self.spool.clone(), 0..0), rest: ranges.into_iter() }
     }
 
     /// Takes the first `len` bytes off.
@@ -190,6 +200,12 @@ impl Spooled {
             Content::Memory(_) => Ok(Input::shared(InMemory(self.clone()))),
             Content::File(file) => Ok(lock(file).try_clone()?.into()),
         }
+    }
+}
+
+impl std::fmt::Debug for Spooled {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Spooled").field("size", &self.size()).finish()
     }
 }
 
@@ -217,6 +233,27 @@ impl<S: Deref<Target = Spool>> Read for Section<S> {
         self.range.start += count as u64;
         Ok(count)
     }
+}
+
+struct Sections {
+    section: Section<Arc<Spool>>,
+    rest: std::vec::IntoIter<Range<u64>>,
+}
+
+impl Read for Sections {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.section.range.is_empty() {
+            let Some(range) = self.rest.next() else { return Ok(0) };
+            self.section.range = range;
+        }
+        self.section.read(buffer)
+    }
+}
+
+pub(crate) fn read_back(mut reader: impl Read) -> Result<Vec<u8>, Error> {
+    let mut bytes = Vec::new();
+    reader.read_to_end(&mut bytes).map_err(|why| Error::io("read the output back", why))?;
+    Ok(bytes)
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -5,14 +5,13 @@ use std::sync::{Arc, Mutex};
 
 use glovebox_protocol::control::Confinement;
 use glovebox_protocol::{Budget, Error};
-use glovebox_worker::Task;
 
 use crate::clock::Clock;
 use crate::gate::Gate;
 use crate::pool::Pool;
-use crate::{Call, Cancel, Config, Finished, Input, Load, Permit, lock, os};
+use crate::{Cancel, Config, Load, Permit, lock, os};
 
-/// Runs tasks in fresh, confined workers. Make one and clone it: clones share the pool.
+/// Admits jobs, and keeps fresh, confined workers for them. Clones share the pool.
 ///
 /// Its processes end when the last clone is dropped, or when the host dies.
 #[derive(Clone)]
@@ -29,15 +28,6 @@ pub(crate) struct Shared {
 }
 
 impl Broker {
-    /// A broker with the default [`Config`].
-    ///
-    /// # Errors
-    ///
-    /// `sandbox` on any system but Linux with glibc.
-    pub fn new() -> Result<Self, Error> {
-        Self::with_config(Config::default())
-    }
-
     /// A broker that starts each task's fork server on first use, or in [`prepare`](Self::prepare).
     ///
     /// # Errors
@@ -74,19 +64,9 @@ impl Broker {
         Ok(confinement)
     }
 
-    /// Runs `T` on `input` in a fresh worker, and waits for its reply.
-    ///
-    /// # Errors
-    ///
-    /// The task's own failure, or whatever ended its worker. The broker stays usable.
-    pub fn run<T: Task>(&self, request: T::Request, input: impl Into<Input>) -> Result<Finished<T::Reply>, Error> {
-        self.call::<T>(request, input).run()
-    }
-
-    /// Like [`run`](Self::run), for a job that needs resources, streamed output, its own budget or
-    /// cancellation.
-    pub fn call<T: Task>(&self, request: T::Request, input: impl Into<Input>) -> Call<'_, T> {
-        Call::new(self, self.shared.config.budget, request, input.into())
+    /// The budget of a job that sets none.
+    pub fn budget(&self) -> Budget {
+        self.shared.config.budget
     }
 
     /// Waits in the queue for a job that will drive up to `workers` workers at once, each within

@@ -21,12 +21,29 @@ struct State {
     waits: Vec<Weak<dyn Interrupt>>,
 }
 
+impl Interrupt for Mutex<State> {
+    fn interrupt(&self) {
+        let mut state = lock(self);
+        state.cancelled = true;
+        state.waits.drain(..).filter_map(|wait| wait.upgrade()).for_each(|wait| wait.interrupt());
+    }
+}
+
 impl Cancel {
     /// Kills the jobs' workers. Each job returns a `cancelled` error, as will any later one.
     pub fn cancel(&self) {
-        let mut state = lock(&self.0);
-        state.cancelled = true;
-        state.waits.drain(..).filter_map(|wait| wait.upgrade()).for_each(|wait| wait.interrupt());
+        self.0.interrupt();
+    }
+
+    /// A switch that is cancelled with this one, and can also be cancelled alone.
+    #[must_use]
+    pub fn child(&self) -> Self {
+        let child = Self::default();
+        self.watch(&child.0);
+        if self.is_cancelled() {
+            child.cancel();
+        }
+        child
     }
 
     /// Whether [`cancel`](Self::cancel) has been called.

@@ -2,9 +2,11 @@
 
 use std::path::PathBuf;
 
+use glovebox_protocol::control::Severity;
 use glovebox_protocol::{Budget, Layer, Layers};
+use tracing::Level;
 
-/// How a [`Broker`](crate::Broker) runs its workers.
+/// How a broker runs its workers.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Config {
@@ -17,6 +19,7 @@ pub struct Config {
     pub(crate) required: Vec<Layer>,
     pub(crate) cgroup: Option<PathBuf>,
     pub(crate) budget: Budget,
+    pub(crate) diagnostics: Option<Severity>,
 }
 
 impl Default for Config {
@@ -31,6 +34,7 @@ impl Default for Config {
             required: Vec::new(),
             cgroup: None,
             budget: Budget::default(),
+            diagnostics: None,
         }
     }
 }
@@ -43,7 +47,7 @@ impl Config {
     }
 
     /// How many jobs run at once. By default, one for each core. One more may pass a client that has
-    /// several: see [`Broker::for_client`](crate::Broker::for_client).
+    /// several: see `Broker::for_client`.
     pub fn concurrency(self, jobs: usize) -> Self {
         Self { concurrency: Some(jobs.max(1)), ..self }
     }
@@ -85,6 +89,14 @@ impl Config {
     /// The budget of a job that sets none, and the one that warm workers are made for.
     pub fn budget(self, budget: Budget) -> Self {
         Self { budget, ..self }
+    }
+
+    /// Logs what workers print, and their `tracing` events and `log` records down to `level`, in the span of
+    /// their job and with the target `glovebox::worker`. By default all that goes nowhere.
+    ///
+    /// The lines are capped and escaped, but an upload can choose them, and they may quote it.
+    pub fn diagnostics(self, level: Level) -> Self {
+        Self { diagnostics: Some(glovebox_worker::severity_of(level)), ..self }
     }
 
     /// Returns the required layers and requires them no more, so that `doctor` can try the others.

@@ -93,6 +93,25 @@ pub trait Resources {
     fn open(&self, name: &str) -> Option<Input>;
 }
 
+impl<R: Resources + ?Sized> Resources for &R {
+    fn open(&self, name: &str) -> Option<Input> {
+        (**self).open(name)
+    }
+}
+
+impl<R: Resources + ?Sized> Resources for Arc<R> {
+    fn open(&self, name: &str) -> Option<Input> {
+        (**self).open(name)
+    }
+}
+
+/// Grants nothing.
+impl Resources for () {
+    fn open(&self, _: &str) -> Option<Input> {
+        None
+    }
+}
+
 impl<K: Borrow<str> + Eq + Hash, S: BuildHasher> Resources for HashMap<K, Input, S> {
     fn open(&self, name: &str) -> Option<Input> {
         self.get(name).cloned()

@@ -8,13 +8,14 @@
 #![cfg_attr(not(all(target_os = "linux", target_env = "gnu")), allow(dead_code))]
 
 mod broker;
-mod call;
 mod cancel;
 mod cgroup;
 mod clock;
 mod config;
+mod contract;
 mod gate;
 mod input;
+mod listener;
 mod permit;
 mod pool;
 mod program;
@@ -32,15 +33,17 @@ use std::fmt::Display;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use broker::Broker;
-pub use call::Call;
 pub use cancel::Cancel;
 pub use config::Config;
+pub use contract::Contract;
 pub use gate::Load;
 use glovebox_protocol::{Error, ErrorKind};
 pub use input::{Input, Resources};
 pub use permit::Permit;
 pub use session::{Event, Piece, Session};
-pub use verdict::{Finished, Usage};
+#[doc(hidden)]
+pub use sources::Sources;
+pub use verdict::{Replied, Usage};
 
 fn sandbox_error(why: impl Display) -> Error {
     Error::new(ErrorKind::Sandbox, why)

@@ -3,11 +3,10 @@
 use std::sync::Mutex;
 use std::time::Duration;
 
-use glovebox_protocol::{Budget, Error, Limit, codec};
-use serde::Serialize;
+use glovebox_protocol::{Budget, Error, Limit};
 
 use crate::gate::Place;
-use crate::{Broker, Cancel, Input, Session, lock, pool};
+use crate::{Broker, Cancel, Contract, Input, Session, lock, pool};
 
 /// An admitted job. Its workers share its deadline and its [`Cancel`]; dropping it frees its place.
 ///
@@ -33,19 +32,20 @@ impl Permit {
         Self { broker, place, budget, cancel, starts: Mutex::new(Starts { job: now, timeout: now }) }
     }
 
-    /// Gives a fresh worker of the named task its request and input.
+    /// Gives a fresh worker of `T` its request and input.
     ///
     /// # Errors
     ///
     /// `limit` if the input is too large, `sandbox` if no worker can be confined.
-    pub fn start(&self, task: &str, request: &(impl Serialize + ?Sized), input: Input) -> Result<Session<'_>, Error> {
+    pub fn start<T: Contract>(&self, request: &T::Request, input: Input) -> Result<Session<'_, T>, Error> {
         let size = input.size()?;
         let max = self.budget.max_input;
         if size > max {
             return Err(Error::over(Limit::Input, format_args!("the input is {size} bytes, over the limit of {max}")));
         }
         let caps = pool::caps(&self.budget, &self.broker.shared.config.budget);
-        Session::start(self, self.broker.pool(task)?, caps, &codec::encode(request)?, input, size)
+        let request = T::TASK_CODEC.encode(request)?;
+        Session::start(self, self.broker.pool(T::task_name())?, caps, &request, input, size)
     }
 
     /// Starts the budget's `timeout` anew, for the next part of the job. Time that the last part left

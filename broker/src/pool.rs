@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use glovebox_protocol::control::{Caps, Confinement};
+use glovebox_protocol::control::{Caps, Confinement, Order};
 use glovebox_protocol::{Budget, Error};
 
 use crate::Config;
@@ -87,9 +87,10 @@ impl Pool {
     }
 
     fn fork(&mut self, caps: Caps) -> Result<Worker, Error> {
+        let order = Order { caps, diagnostics: self.config.diagnostics };
         let active = self.active()?;
         active.workers_left -= 1;
-        active.server.fork(caps)
+        active.server.fork(order)
     }
 
     fn active(&mut self) -> Result<&mut Active, Error> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use glovebox_protocol::control::{Caps, Confinement, GREETING, MAX_PACKET, Report};
+use glovebox_protocol::control::{Caps, Confinement, GREETING, MAX_PACKET, Order, Report};
 use glovebox_protocol::{Error, Layer, codec};
 
 use crate::clock::countdown;
@@ -31,6 +31,8 @@ pub(crate) struct Server {
 /// A worker that has been asked for. Dropping it kills it.
 pub(crate) struct Worker {
     pub sockets: Arc<Sockets>,
+    /// Where it prints, if the host wants diagnostics.
+    pub printed: Option<Socket>,
     pub caps: Caps,
     pub server: Arc<Server>,
 }
@@ -87,13 +89,17 @@ pub(crate) fn missing_layer(layer: Layer, why: &str) -> Error {
 
 impl Server {
     /// Asks for a worker, without waiting for it.
-    pub fn fork(self: &Arc<Self>, caps: Caps) -> Result<Worker, Error> {
+    pub fn fork(self: &Arc<Self>, order: Order) -> Result<Worker, Error> {
         let failed = |why| sandbox_error(format_args!("cannot ask for a worker: {why}"));
         let (channel, their_channel) = Socket::stream_pair().map_err(failed)?;
         let (leash, their_leash) = Socket::packet_pair().map_err(failed)?;
-        let sent = self.process.control.send_sockets(&codec::encode(&caps)?, [their_channel, their_leash]);
+        let (printed, their_output) =
+            order.diagnostics.map(|_| Socket::stream_pair()).transpose().map_err(failed)?.unzip();
+        let mut theirs = vec![their_channel, their_leash];
+        theirs.extend(their_output);
+        let sent = self.process.control.send_sockets(&codec::encode(&order)?, theirs);
         sent.inspect_err(|_| self.retire()).map_err(failed)?;
-        Ok(Worker { sockets: Arc::new(Sockets { channel, leash }), caps, server: self.clone() })
+        Ok(Worker { sockets: Arc::new(Sockets { channel, leash }), printed, caps: order.caps, server: self.clone() })
     }
 
     /// No further job goes to a worker of this server.

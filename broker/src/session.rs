@@ -1,18 +1,21 @@
 //! One conversation with one worker: the broker does what the monitor says, and nothing else.
 
+use std::marker::PhantomData;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use glovebox_protocol::codec::Codec;
 use glovebox_protocol::control::Caps;
+use glovebox_protocol::files::FileName;
 use glovebox_protocol::message::ToWorker;
 use glovebox_protocol::monitor::{self, Action, Monitor};
-use glovebox_protocol::{Error, ErrorKind, codec};
+use glovebox_protocol::{Error, ErrorKind};
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::pool::Pool;
 use crate::sources::Sources;
 use crate::wire::Wire;
-use crate::{Finished, Input, Permit, Resources, Usage, lock, sandbox_error, verdict};
+use crate::{Contract, Input, Permit, Replied, Resources, Usage, lock, sandbox_error, verdict};
 
 /// Enough to get past a killed warm worker, its server and the spare.
 const ATTEMPTS: usize = 4;
@@ -24,6 +27,15 @@ const USUAL_EXIT: Duration = Duration::from_millis(1);
 pub enum Event<'a> {
     /// It sent a piece of output.
     Piece(Piece<'a>),
+    /// It began a named file, with `Job::file`. Files count from 0.
+    Create(FileName),
+    /// It added to a file that it has begun.
+    Append {
+        /// Which file.
+        file: u32,
+        /// The bytes to add.
+        data: &'a [u8],
+    },
     /// It waits for [`Session::feed`] or [`Session::drain`].
     Pull,
     /// It has replied: call [`Session::finish`].
@@ -35,6 +47,7 @@ pub enum Event<'a> {
 pub struct Piece<'a> {
     note: &'a [u8],
     data: &'a [u8],
+    codec: Codec,
 }
 
 impl<'a> Piece<'a> {
@@ -44,7 +57,7 @@ impl<'a> Piece<'a> {
     ///
     /// `violation` if it is not an `N`.
     pub fn note<N: DeserializeOwned>(&self) -> Result<N, Error> {
-        codec::decode(self.note)
+        self.codec.decode(self.note)
     }
 
     /// The raw bytes behind the note.
@@ -53,19 +66,20 @@ impl<'a> Piece<'a> {
     }
 }
 
-/// A running worker, for hosts that exchange streams with it.
+/// A running worker of the task `T`, for hosts that exchange streams with it.
 ///
 /// Dropping this kills the worker. Unless it has finished well or its task has given up, that also
 /// retires its fork server, so that a failed guess at the address layout is the last.
-pub struct Session<'a> {
+pub struct Session<'a, T> {
     permit: &'a Permit,
     pool: Arc<Mutex<Pool>>,
     monitor: Monitor,
     wire: Wire<'a>,
     sources: Sources<'a>,
+    task: PhantomData<fn() -> T>,
 }
 
-impl<'a> Session<'a> {
+impl<'a, T: Contract> Session<'a, T> {
     pub(crate) fn start(
         permit: &'a Permit,
         pool: Arc<Mutex<Pool>>,
@@ -75,9 +89,10 @@ impl<'a> Session<'a> {
         input_len: u64,
     ) -> Result<Self, Error> {
         let attempt = || {
-            let wire = Wire::new(permit, lock(&pool).take(caps)?);
+            let wire = Wire::new(permit, lock(&pool).take(caps)?)?;
             let monitor = Monitor::new(&permit.budget, input_len);
-            let mut session = Self { permit, pool: pool.clone(), monitor, wire, sources: Sources::new(input.clone()) };
+            let sources = Sources::new(input.clone());
+            let mut session = Self { permit, pool: pool.clone(), monitor, wire, sources, task: PhantomData };
             session.await_ready().map(|()| session)
         };
         // A worker that died while it waited has seen nothing of this job, so another can take it.
@@ -125,7 +140,9 @@ impl<'a> Session<'a> {
     pub fn next_event(&mut self) -> Result<Event<'_>, Error> {
         let action = self.drive(monitor::Event::Continue)?;
         match (action, self.monitor.piece()) {
-            (Action::TakePiece, Some((note, data))) => Ok(Event::Piece(Piece { note, data })),
+            (Action::TakePiece, Some((note, data))) => Ok(Event::Piece(Piece { note, data, codec: T::TASK_CODEC })),
+            (Action::Create(name), _) => Ok(Event::Create(name)),
+            (Action::Append(file), Some((_, data))) => Ok(Event::Append { file, data }),
             (Action::Feed, _) => Ok(Event::Pull),
             (Action::Replied, _) => Ok(Event::Done),
             (action, _) => Err(unexpected(&action)),
@@ -138,7 +155,7 @@ impl<'a> Session<'a> {
     ///
     /// `limit` if the piece is over 8 MiB or the job is out of time; `cancelled`.
     pub fn feed(&mut self, note: &(impl Serialize + ?Sized), data: &[u8]) -> Result<(), Error> {
-        let note = codec::encode(note)?;
+        let note = T::TASK_CODEC.encode(note)?;
         self.wire.send(&ToWorker::Piece { note: note.len() as u32 }, &note, data)
     }
 
@@ -155,8 +172,8 @@ impl<'a> Session<'a> {
     ///
     /// # Errors
     ///
-    /// `violation` if the reply is not an `R`, or whatever else ended the worker.
-    pub fn finish<R: DeserializeOwned>(self) -> Result<Finished<R>, Error> {
+    /// `violation` if the reply is not the task's, or whatever else ended the worker.
+    pub fn finish(self) -> Result<Replied<T::Reply>, Error> {
         self.finish_checked(Ok)
     }
 
@@ -166,18 +183,15 @@ impl<'a> Session<'a> {
     /// # Errors
     ///
     /// Those of `finish`, and of `check`.
-    pub fn finish_checked<R: DeserializeOwned, T>(
-        mut self,
-        check: impl FnOnce(R) -> Result<T, Error>,
-    ) -> Result<Finished<T>, Error> {
+    pub fn finish_checked<C>(mut self, check: impl FnOnce(T::Reply) -> Result<C, Error>) -> Result<Replied<C>, Error> {
         let action = self.drive(monitor::Event::Finish)?;
         let (Action::Release(exit), Some(reply)) = (&action, self.monitor.reply()) else {
             return Err(unexpected(&action));
         };
         let layers = self.wire.server().confinement.layers;
         let usage = Usage { cpu_time: exit.cpu_time, peak_memory: exit.peak_memory, layers };
-        match codec::decode(reply).and_then(check) {
-            Ok(reply) => Ok(Finished { reply, usage }),
+        match T::TASK_CODEC.decode(reply).and_then(check) {
+            Ok(reply) => Ok(Replied { reply, usage }),
             Err(error) => {
                 self.monitor.step(monitor::Event::Abort(error.clone()));
                 Err(error)
@@ -188,7 +202,8 @@ impl<'a> Session<'a> {
     /// [`finish`](Self::finish) for a job's only worker. Its channel closes just before its exit is
     /// reported, which leaves time to ask for a successor. Any sooner, and the report would wait for
     /// the fork. With several workers, the extra wake-ups cost more than this saves.
-    pub(crate) fn finish_alone<R: DeserializeOwned>(self) -> Result<Finished<R>, Error> {
+    #[doc(hidden)]
+    pub fn finish_alone(self) -> Result<Replied<T::Reply>, Error> {
         if self.wire.closes_within(USUAL_EXIT) {
             lock(&self.pool).top_up();
         }
@@ -211,7 +226,13 @@ impl<'a> Session<'a> {
                     self.retire_if_due();
                     return Err(verdict::explain(why, self.permit, self.wire.server()));
                 }
-                action @ (Action::Start | Action::TakePiece | Action::Feed | Action::Replied | Action::Release(_)) => {
+                action @ (Action::Start
+                | Action::TakePiece
+                | Action::Create(_)
+                | Action::Append(_)
+                | Action::Feed
+                | Action::Replied
+                | Action::Release(_)) => {
                     return Ok(action);
                 }
             };
@@ -224,7 +245,9 @@ impl<'a> Session<'a> {
         self.wire.send(&ToWorker::Bytes, &[], bytes)?;
         Ok(monitor::Event::Continue)
     }
+}
 
+impl<T> Session<'_, T> {
     fn retire_if_due(&self) {
         if self.monitor.must_retire() {
             self.wire.server().retire();
@@ -232,7 +255,7 @@ impl<'a> Session<'a> {
     }
 }
 
-impl Drop for Session<'_> {
+impl<T> Drop for Session<'_, T> {
     /// Refilling only at the end keeps the fork out of the job's way.
     fn drop(&mut self) {
         self.retire_if_due();

@@ -10,7 +10,9 @@ use crate::{Input, Resources};
 /// holds few descriptors however many fonts it asks for.
 const OPEN_RESOURCES: usize = 8;
 
-pub(crate) struct Sources<'a> {
+/// All that one worker can read.
+pub struct Sources<'a> {
+    /// Where its resources come from.
     pub granted: Option<&'a dyn Resources>,
     /// Source 0.
     input: Input,
@@ -21,6 +23,7 @@ pub(crate) struct Sources<'a> {
 }
 
 impl Sources<'_> {
+    /// The input alone, until resources are granted.
     pub fn new(input: Input) -> Self {
         Self { granted: None, input, names: Vec::new(), open: VecDeque::new(), scratch: Vec::new() }
     }

@@ -10,10 +10,10 @@ use glovebox_protocol::{Error, ErrorKind, Layer, Layers, Limit, clip};
 use crate::server::{Server, missing_layer};
 use crate::{Permit, os, sandbox_error};
 
-/// The result of a job whose worker ended cleanly.
+/// The result of a session whose worker ended cleanly.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Finished<R> {
+pub struct Replied<R> {
     /// The task's reply. It is well formed, but a parser that was taken over chose it.
     pub reply: R,
     /// What the worker cost, and what confined it.
@@ -49,16 +49,16 @@ pub(crate) fn explain(verdict: Verdict, permit: &Permit, server: &Server) -> Err
         Verdict::GaveUp(failure) => failure.into(),
         Verdict::Stopped(error) => error,
         Verdict::Unconfined(why) => missing_layer(Layer::Seccomp, &why),
-        Verdict::Panicked(message) => crash(format_args!("panicked: {}", clip(&message, 600))),
-        Verdict::Refused(refusal) => explain_refusal(refusal, permit),
+        Verdict::Panicked(message) => crash(format_args!("panicked: {}", clip(&message, 800))),
+        Verdict::Refused(refusal, path) => explain_refusal(refusal, &path, permit),
         Verdict::Died(status) => explain_death(status, permit, server),
     }
 }
 
-fn explain_refusal(refusal: Refusal, permit: &Permit) -> Error {
+fn explain_refusal(refusal: Refusal, path: &str, permit: &Permit) -> Error {
     match refusal {
-        Refusal::Call(number) => {
-            let call = glovebox_worker::describe_call(number);
+        Refusal::Call(call) => {
+            let call = glovebox_worker::describe_call(call, path);
             Error::new(ErrorKind::Violation, format_args!("the worker was stopped for calling {call}"))
         }
         Refusal::OutOfMemory => {

@@ -9,6 +9,7 @@ use glovebox_protocol::{Error, codec, frame};
 
 use crate::cancel::Interrupt;
 use crate::clock::countdown;
+use crate::listener::Listener;
 use crate::os::Socket;
 use crate::server::{Server, Sockets, Worker};
 use crate::{Permit, sandbox_error};
@@ -20,6 +21,7 @@ const SERVER_STALL: Duration = Duration::from_secs(1);
 pub(crate) struct Wire<'a> {
     permit: &'a Permit,
     worker: Worker,
+    _listener: Option<Listener>,
 }
 
 impl Interrupt for Sockets {
@@ -30,9 +32,10 @@ impl Interrupt for Sockets {
 }
 
 impl<'a> Wire<'a> {
-    pub fn new(permit: &'a Permit, worker: Worker) -> Self {
+    pub fn new(permit: &'a Permit, mut worker: Worker) -> Result<Self, Error> {
         permit.cancel.watch(&worker.sockets);
-        Self { permit, worker }
+        let listener = worker.printed.take().map(Listener::start).transpose()?;
+        Ok(Self { permit, worker, _listener: listener })
     }
 
     pub fn server(&self) -> &Server {

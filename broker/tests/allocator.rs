@@ -1,6 +1,6 @@
 //! A worker program with its own global allocator.
 
-use glovebox_broker::{Broker, Input};
+use glovebox::sandbox::{Broker, Input};
 use glovebox_protocol::{ErrorKind, Failure, Limit};
 use glovebox_worker::{Job, Pledge, Task};
 

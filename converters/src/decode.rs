@@ -3,6 +3,7 @@
 use glovebox_common::Context;
 use glovebox_media::{DECODE, DecodeRequest, Facts, Format, PageRange, Report};
 use glovebox_pipeline::Pipeline;
+use glovebox_protocol::codec::Codec;
 use glovebox_protocol::{Failure, Limit};
 use glovebox_worker::{Job, Pledge, Task};
 
@@ -15,6 +16,7 @@ impl Task for Decode {
     type Reply = Report;
     // moxcms reads the clock to date a profile.
     const PLEDGE: Pledge = Pledge::CLOCK;
+    const CODEC: Codec = Codec::Bincode;
 
     fn name() -> &'static str {
         DECODE

@@ -7,27 +7,31 @@ use std::{env, fs};
 
 use glovebox_fuzz::{Shapes, Transcript};
 use glovebox_media::{Chunk, Facts, Format, Frame, Layout, Piece, Report, Timing, Word};
-use glovebox_protocol::message::{FromWorker, Refusal};
+use glovebox_protocol::codec::Codec;
+use glovebox_protocol::message::{FromWorker, Refusal, SystemCall};
 use glovebox_protocol::{Failure, codec, frame};
 
 type Seeds = Result<Vec<Vec<u8>>, Box<dyn Error>>;
 
 fn conversations() -> Seeds {
     let pair = Shapes::Fields { flag: true, boxed: Box::new(Shapes::Unit), pair: (300, [1, 2, 3]) };
-    let reply =
-        codec::encode(&Shapes::List(vec![Shapes::Text("é".into(), 'x'), Shapes::Map([(1, Some(pair))].into())]))?;
+    let shapes = Shapes::List(vec![Shapes::Text("é".into(), 'x'), Shapes::Map([(1, Some(pair))].into())]);
+    let reply = codec::encode(&shapes)?;
     let framed = |message, bulk: &[u8]| frame::head(&message, bulk.len()).map(|head| [&head, bulk].concat());
     let work = [
         framed(FromWorker::Open("font".into()), &[])?,
         framed(FromWorker::Read { source: 1, offset: 2, len: 9 }, &[])?,
         framed(FromWorker::Pull, &[])?,
+        framed(FromWorker::Create("a/b".into()), &[])?,
+        framed(FromWorker::Append { file: 0 }, b"data")?,
         framed(FromWorker::Piece { note: reply.len() as u32 }, &[&reply[..], b"data"].concat())?,
     ];
     let endings = [
         framed(FromWorker::Done, &reply)?,
+        framed(FromWorker::Done, &Codec::SelfDescribing.encode(&shapes)?)?,
         framed(FromWorker::Failed(Failure::corrupt("no")), &[])?,
         framed(FromWorker::Panicked("no".into()), &[])?,
-        framed(FromWorker::Refused(Refusal::Call(9)), &[])?,
+        framed(FromWorker::Refused(Refusal::Call(SystemCall { number: 257, arguments: [0; 4] })), b"/etc")?,
     ];
     Ok(endings.into_iter().map(|ending| [work.concat(), ending].concat()).collect())
 }

@@ -3,6 +3,7 @@
 #![no_main]
 
 use std::collections::HashMap;
+use std::path::{Component, Path};
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -38,6 +39,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (resources, mut output) = (HashMap::from([("font", Input::from(vec![1; 40]))]), Vec::new());
     let result = BROKER.call::<Parrot>(bytes.to_vec(), vec![2; 40]).grant(&resources).output(&mut output).run();
     assert!(output.len() <= 500);
+    for file in result.iter().flat_map(|finished| &finished.files) {
+        assert_inert(file.name());
+        assert!(Path::new(file.name()).components().all(|part| matches!(part, Component::Normal(_))));
+    }
     if let Err(error) = result {
         assert_inert(error.message());
         // A worker must not be able to pass its failure off as the host's.

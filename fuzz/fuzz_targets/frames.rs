@@ -3,6 +3,7 @@
 #![no_main]
 
 use glovebox_fuzz::{Shapes, assert_inert};
+use glovebox_protocol::codec::Codec;
 use glovebox_protocol::frame::{self, Lengths};
 use glovebox_protocol::message::{FromWorker, State};
 use glovebox_protocol::{Error, codec};
@@ -18,8 +19,14 @@ fn follow(mut bytes: &[u8]) -> Option<Error> {
         let next = state.after(&message, lengths.bulk).ok()?;
         assert!(state == State::Working && next != State::Confining);
         state = next;
-        if let Ok(reply) = codec::decode::<Shapes>(bytes.split_off(..lengths.bulk)?) {
-            assert_eq!(codec::decode(&codec::encode(&reply).unwrap()), Ok(reply));
+        let bulk = bytes.split_off(..lengths.bulk)?;
+        for codec in [Codec::Bincode, Codec::SelfDescribing] {
+            if let Ok(reply) = codec.decode::<Shapes>(bulk) {
+                assert_eq!(codec.decode(&codec.encode(&reply).unwrap()), Ok(reply));
+            }
+        }
+        if let Err(error) = Codec::SelfDescribing.decode::<serde_json::Value>(bulk) {
+            assert_inert(error.message());
         }
         if let FromWorker::Failed(failure) = message {
             return Some(failure.into());

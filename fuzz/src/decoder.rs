@@ -13,7 +13,7 @@ use glovebox_protocol::message::{FromWorker, ToWorker};
 use glovebox_protocol::{Error, codec};
 use glovebox_worker::Job;
 
-/// The worker's end and the broker's. A worker never closes its channel, so one pair serves all runs.
+/// The worker's end and the broker's. One pair serves all runs.
 static CHANNEL: LazyLock<Mutex<(UnixStream, UnixStream)>> = LazyLock::new(|| {
     // libFuzzer's hook aborts. A dependency's panic costs one `crash` error and is theirs to fix.
     let abort = panic::take_hook();
@@ -32,7 +32,7 @@ pub fn decode(file: &[u8], accept: &[Format]) {
     let mut checker = Checker::new(&request);
     let reply = thread::scope(|scope| {
         scope.spawn(|| serve(brokers_end, file, &mut checker).unwrap());
-        let job = Job::unconfined(alias(workers_end).into(), file.len() as u64);
+        let job = Job::unconfined(OwnedFd::from(workers_end.try_clone().unwrap()).into(), file.len() as u64);
         let request = codec::encode(&request).unwrap();
         let reply = panic::catch_unwind(panic::AssertUnwindSafe(|| glovebox_converters::TASKS[0].run(&request, &job)));
         send(workers_end, &FromWorker::Done, &[]).unwrap();
@@ -41,13 +41,6 @@ pub fn decode(file: &[u8], accept: &[Format]) {
     if let Ok(Ok(reply)) = reply {
         checker.end().and_then(|()| checker.report(codec::decode(&reply)?)).unwrap();
     }
-}
-
-#[allow(unsafe_code)]
-fn alias(socket: &UnixStream) -> OwnedFd {
-    use std::os::fd::{AsRawFd, FromRawFd};
-    // SAFETY: the socket stays open for good, and a `Job` never closes its channel.
-    unsafe { OwnedFd::from_raw_fd(socket.as_raw_fd()) }
 }
 
 fn serve(socket: &UnixStream, file: &[u8], checker: &mut Checker) -> Result<(), Error> {

@@ -2,8 +2,9 @@
 //!
 //! The server's standard input is the control socket. It sends [`GREETING`], waits for an empty
 //! message (the broker has by then moved it into any cgroup), and answers with a [`Report`]. Each
-//! [`Caps`] that follows asks for a worker and carries two sockets: the worker's channel, and a
+//! [`Order`] that follows asks for a worker and carries two sockets: the worker's channel, and a
 //! leash. The server kills the worker when the leash closes, and sends its [`Exit`] on the leash.
+//! With diagnostics, a third socket becomes the worker's standard output and error.
 
 use std::time::Duration;
 
@@ -52,6 +53,45 @@ impl Confinement {
     /// Why `layer` is not in force, if it is not.
     pub fn gap(&self, layer: Layer) -> Option<&str> {
         self.gaps.iter().find(|(missing, _)| *missing == layer).map(|(_, why)| why.as_str())
+    }
+}
+
+/// A request for a worker.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Order {
+    /// Its limits.
+    pub caps: Caps,
+    /// The least severe of its log records that the host wants, if it wants any.
+    pub diagnostics: Option<Severity>,
+}
+
+/// How much a log record matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "these are the usual levels")]
+pub enum Severity {
+    Trace,
+    Debug,
+    Info,
+    Warn,
+    Error,
+}
+
+impl Severity {
+    /// What a worker prints before a record.
+    pub fn prefix(self) -> &'static str {
+        match self {
+            Self::Trace => "TRACE ",
+            Self::Debug => "DEBUG ",
+            Self::Info => "INFO ",
+            Self::Warn => "WARN ",
+            Self::Error => "ERROR ",
+        }
+    }
+
+    /// The severity that `line` starts with, and the rest of it.
+    pub fn split_off(line: &str) -> Option<(Self, &str)> {
+        let all = [Self::Trace, Self::Debug, Self::Info, Self::Warn, Self::Error];
+        all.into_iter().find_map(|severity| Some((severity, line.strip_prefix(severity.prefix())?)))
     }
 }
 

@@ -153,7 +153,7 @@ impl std::error::Error for Error {}
 
 /// A task's own reason for giving up. It can blame the file or the request, never the host.
 ///
-/// Any standard error converts into a `corrupt` failure, so `?` works on a parser's results.
+/// Whatever can be displayed converts into a `corrupt` failure, so `?` works on any parser's error, boxed or not.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Failure {
     blame: Blame,
@@ -221,7 +221,8 @@ impl Failure {
     }
 }
 
-impl<E: std::error::Error> From<E> for Failure {
+// This is why a `Failure` cannot itself be displayed.
+impl<E: fmt::Display> From<E> for Failure {
     fn from(error: E) -> Self {
         Self::corrupt(error)
     }

@@ -11,6 +11,7 @@ mod budget;
 pub mod codec;
 pub mod control;
 mod error;
+pub mod files;
 pub mod frame;
 mod layer;
 pub mod message;

@@ -6,6 +6,8 @@ use crate::{Error, Failure, frame::MAX_BULK};
 
 /// Most bytes that one [`FromWorker::Read`] is answered with.
 pub const MAX_READ: u32 = 256 << 10;
+/// Most bytes of a path that a refused call is reported with.
+pub const MAX_PATH: usize = 256;
 
 /// From the broker. After `Start`, each message answers one question of the worker's.
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -53,25 +55,41 @@ pub enum FromWorker {
         /// Bytes of the note.
         note: u32,
     },
+    /// Creates the output file of this name. Files count from 0.
+    Create(String),
+    /// Adds to an output file. Bulk: the data.
+    Append {
+        /// Which file.
+        file: u32,
+    },
     /// The task succeeded. Bulk: its reply.
     Done,
     /// The task gave up.
     Failed(Failure),
     /// The task panicked, with this message.
     Panicked(String),
-    /// The filter refused a call. This is a hint: the kernel enforces the death.
+    /// The filter refused a call. This is a hint: the kernel enforces the death. Bulk: the call's path.
     Refused(Refusal),
 }
 
 /// What a refused system call means. Ordinary deaths end in one too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Refusal {
-    /// The task tried the call with this number.
-    Call(i32),
+    /// The task tried this call.
+    Call(SystemCall),
     /// The allocator ran into the memory limit.
     OutOfMemory,
     /// `abort` was called.
     Abort,
+}
+
+/// As much of a system call as a filter looks at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SystemCall {
+    /// Its number.
+    pub number: i32,
+    /// The low halves of its first arguments.
+    pub arguments: [i32; 4],
 }
 
 /// Where a conversation stands.
@@ -92,10 +110,12 @@ impl State {
         let (allowed_in, next, bulk_range) = match message {
             Ready => (Confining, Working, 0..=0),
             Unconfined(_) => (Confining, Over, 0..=0),
-            Read { .. } | Open(_) | Pull => (Working, Working, 0..=0),
+            Read { .. } | Open(_) | Pull | Create(_) => (Working, Working, 0..=0),
             Piece { note } => (Working, Working, *note as usize..=MAX_BULK),
+            Append { .. } => (Working, Working, 0..=MAX_BULK),
             Done => (Working, Over, 0..=MAX_BULK),
-            Failed(_) | Panicked(_) | Refused(_) => (Working, Over, 0..=0),
+            Failed(_) | Panicked(_) => (Working, Over, 0..=0),
+            Refused(_) => (Working, Over, 0..=MAX_PATH),
         };
         if self != allowed_in {
             Err(Error::broken_protocol("a message came out of turn"))

@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use glovebox_protocol::codec::Codec;
 use glovebox_protocol::frame::{self, Lengths};
-use glovebox_protocol::message::{FromWorker, Refusal, ToWorker};
+use glovebox_protocol::message::{FromWorker, Refusal, SystemCall, ToWorker};
 use glovebox_protocol::{Failure, Limit, codec};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+const CODECS: [Codec; 2] = [Codec::Bincode, Codec::SelfDescribing];
 
 /// Each shape that serde has.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -37,7 +40,9 @@ fn from_worker() -> impl Strategy<Value = FromWorker> {
         any::<String>().prop_map(FromWorker::Open),
         any::<u32>().prop_map(|note| FromWorker::Piece { note }),
         ".{0,3000}".prop_map(|text| FromWorker::Failed(Failure::over(Limit::Pixels, text))),
-        any::<i32>().prop_map(|number| FromWorker::Refused(Refusal::Call(number))),
+        any::<(i32, [i32; 4])>()
+            .prop_map(|(number, arguments)| FromWorker::Refused(Refusal::Call(SystemCall { number, arguments }))),
+        any::<String>().prop_map(FromWorker::Create),
     ]
 }
 
@@ -62,10 +67,12 @@ proptest! {
 
     #[test]
     fn values_survive_whole_and_only_whole(value in value(), cut: prop::sample::Index) {
-        let bytes = codec::encode(&value).unwrap();
-        prop_assert!(codec::decode::<Value>(&bytes[..cut.index(bytes.len())]).is_err());
-        prop_assert!(codec::decode::<Value>(&[&bytes[..], &[0]].concat()).is_err());
-        prop_assert_eq!(codec::decode(&bytes), Ok(value));
+        for codec in CODECS {
+            let bytes = codec.encode(&value).unwrap();
+            prop_assert!(codec.decode::<Value>(&bytes[..cut.index(bytes.len())]).is_err());
+            prop_assert!(codec.decode::<Value>(&[&bytes[..], &[0]].concat()).is_err());
+            prop_assert_eq!(codec.decode(&bytes), Ok(value.clone()));
+        }
     }
 
     #[test]
@@ -77,7 +84,11 @@ proptest! {
 
 #[test]
 fn largest_reply_fits_the_meter() {
-    let reply = vec![7_u8; frame::MAX_BULK - 5];
-    assert!(codec::decode(&codec::encode(&reply).unwrap()) == Ok(reply));
+    for (codec, overhead) in CODECS.into_iter().zip([5, 6]) {
+        let reply = vec![200_u8; frame::MAX_BULK - overhead];
+        let bytes = codec.encode(&reply).unwrap();
+        assert_eq!(bytes.len(), frame::MAX_BULK);
+        assert!(codec.decode(&bytes) == Ok(reply));
+    }
     assert!(frame::head(&FromWorker::Done, frame::MAX_BULK + 1).is_err());
 }

@@ -15,8 +15,10 @@ use std::sync::{Mutex, MutexGuard, OnceLock, TryLockError};
 use std::time::Duration;
 
 use glovebox_broker::{Event, Input, Permit, Resources};
-use glovebox_media::{FontResource, INDEX_FONTS, IndexPart};
+use glovebox_media::{FontResource, IndexPart};
 use glovebox_protocol::{Error, ErrorKind};
+
+use crate::contracts::IndexFonts;
 
 /// Files to a worker, well within the broker's limits on resources and messages.
 const BATCH: u32 = 2048;
@@ -141,7 +143,7 @@ struct Batch<'a> {
 
 impl Batch<'_> {
     fn read(&self, permit: &Permit, entries: &mut Vec<Entry>) -> Result<(), Error> {
-        let mut session = permit.start(INDEX_FONTS, &(self.first..self.end), Input::empty())?;
+        let mut session = permit.start::<IndexFonts>(&(self.first..self.end), Input::empty())?;
         session.grant(self);
         session.allow_output(MAX_ENTRY_BYTES);
         loop {
@@ -149,7 +151,7 @@ impl Batch<'_> {
                 (Event::Piece(piece), Some(file)) => {
                     entries.push(Entry { file, part: piece.note()?, bytes: piece.data().to_vec() })
                 }
-                (Event::Done, _) => return session.finish::<()>().map(drop),
+                (Event::Done, _) => return session.finish().map(drop),
                 _ => return Err(Error::broken_protocol("the font index has an entry for no file")),
             }
         }

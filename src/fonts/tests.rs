@@ -2,12 +2,11 @@
 
 use std::fs;
 
-use glovebox_broker::{Broker, Cancel};
-use glovebox_protocol::{Budget, Failure};
-use glovebox_worker::{Job, Task};
+use glovebox_media::INDEX_FONTS;
 use tempfile::TempDir;
 
 use super::*;
+use crate::sandbox::{Broker, Budget, Cancel, Codec, Failure, Job, Task};
 
 glovebox_worker::worker_program!(Obedient, ListFaces);
 
@@ -16,6 +15,7 @@ struct Obedient;
 impl Task for Obedient {
     type Request = std::ops::Range<u32>;
     type Reply = ();
+    const CODEC: Codec = Codec::Bincode;
 
     fn name() -> &'static str {
         INDEX_FONTS

@@ -4,7 +4,8 @@ use std::time::{Duration, Instant};
 
 use glovebox::{Facts, Format, Glovebox, Upload};
 use glovebox_media::{Chunk, DECODE, DecodeRequest, ENCODE, Encoding, Frame, Layout, Piece, Report, Timing, Word};
-use glovebox_protocol::{Failure, codec};
+use glovebox_protocol::Failure;
+use glovebox_protocol::codec::{self, Codec};
 use glovebox_worker::{Job, Pledge, Task};
 use serde::{Deserialize, Serialize};
 
@@ -89,6 +90,7 @@ impl Task for Decoder {
     type Request = DecodeRequest;
     type Reply = Report;
     const PLEDGE: Pledge = Pledge::CLOCK;
+    const CODEC: Codec = Codec::Bincode;
 
     fn name() -> &'static str {
         DECODE
@@ -143,6 +145,7 @@ pub struct Encoder;
 impl Task for Encoder {
     type Request = Vec<Vec<Encoding>>;
     type Reply = ();
+    const CODEC: Codec = Codec::Bincode;
 
     fn name() -> &'static str {
         ENCODE

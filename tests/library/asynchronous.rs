@@ -7,7 +7,7 @@ use glovebox_protocol::codec;
 
 use crate::actors::*;
 
-async fn until_load(glovebox: &Glovebox, running: usize, queued: usize) {
+pub async fn until_load(glovebox: &Glovebox, running: usize, queued: usize) {
     let wait = async {
         while (glovebox.load().running, glovebox.load().queued) != (running, queued) {
             tokio::time::sleep(Duration::from_millis(5)).await;

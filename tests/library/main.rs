@@ -9,5 +9,6 @@ mod asynchronous;
 mod jobs;
 mod lies;
 mod options;
+mod tasks;
 
 glovebox_worker::worker_program!(actors::Decoder, actors::Encoder);

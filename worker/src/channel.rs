@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::{self, BufReader, Read, Write};
-use std::mem::ManuallyDrop;
 
 use glovebox_protocol::frame::{self, Lengths, PREFIX};
 use glovebox_protocol::message::{FromWorker, ToWorker};
@@ -12,16 +11,24 @@ use glovebox_protocol::{Failure, codec};
 const COALESCE: usize = 8 << 10;
 
 /// A socket held as a `File`, which uses `read` and `write` where a stream would `recv` and `send`.
-/// It is never dropped, since `close` is outside the pledge.
+/// A worker must never drop it, since `close` is outside the pledge.
 pub(crate) struct Channel {
-    socket: ManuallyDrop<BufReader<File>>,
+    socket: BufReader<File>,
     /// Frames that go out with the next `send`.
     held: Vec<u8>,
 }
 
 impl Channel {
     pub fn new(socket: File) -> Self {
-        Self { socket: ManuallyDrop::new(BufReader::with_capacity(1024, socket)), held: Vec::new() }
+        Self { socket: BufReader::with_capacity(1024, socket), held: Vec::new() }
+    }
+
+    /// Tells the broker that this worker is ready. Returns the length of the input, and the encoded request.
+    pub fn await_job(&mut self) -> io::Result<(u64, Vec<u8>)> {
+        match self.ask(&FromWorker::Ready)? {
+            (ToWorker::Start { input_len }, request_len) => Ok((input_len, self.read_vec(request_len)?)),
+            _ => Err(io::ErrorKind::InvalidData.into()),
+        }
     }
 
     /// Sends `message` with `first` and `rest` as its bulk.

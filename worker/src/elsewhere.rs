@@ -2,7 +2,7 @@
 
 pub(crate) use std::process::exit;
 
-use glovebox_protocol::Error;
+use glovebox_protocol::{Error, message::SystemCall};
 
 use crate::{Pledge, Unveil, sandbox_error};
 
@@ -15,6 +15,6 @@ pub(crate) fn unveil(_: &Unveil) -> Result<(), Error> {
 }
 
 /// Names a system call by its number.
-pub fn describe_call(number: i32) -> String {
-    format!("system call {number}")
+pub fn describe_call(call: SystemCall, _path: &str) -> String {
+    format!("system call {}", call.number)
 }

@@ -4,7 +4,9 @@
 #![cfg_attr(not(all(target_os = "linux", target_env = "gnu")), allow(dead_code))]
 
 mod channel;
+mod diagnostics;
 mod job;
+mod panics;
 mod pledge;
 #[doc(hidden)]
 pub mod program;
@@ -17,6 +19,8 @@ mod elsewhere;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod linux;
 
+#[doc(hidden)]
+pub use diagnostics::severity_of;
 #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
 use elsewhere as os;
 pub use job::Job;

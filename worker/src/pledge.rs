@@ -23,6 +23,10 @@ impl Pledge {
     pub const RANDOM: Self = Self(4);
     /// Run threads. Their stacks need [`MEMORY`](Self::MEMORY), which this includes.
     pub const THREADS: Self = Self(8).and(Self::MEMORY);
+    /// Look for files, and find none: opening or examining any path fails with `ENOENT`, so that a library
+    /// falls back on its defaults. The filter gives that answer, and the kernel never sees the path.
+    /// It answers `pthread_once` too, so a C library can set itself up without [`THREADS`](Self::THREADS).
+    pub const PROBE: Self = Self(256);
     /// Read unveiled paths.
     pub const READ: Self = Self(16);
     /// Create, write and remove unveiled paths. This includes [`READ`](Self::READ).
@@ -30,12 +34,13 @@ impl Pledge {
     /// What [`pledge`] adds for a program that started and will end in the ordinary way.
     pub(crate) const PROGRAM: Self = Self(64);
 
-    pub(crate) const NAMED: [(Self, &str); 8] = [
+    pub(crate) const NAMED: [(Self, &str); 9] = [
         (Self::STDIO, "STDIO"),
         (Self::MEMORY, "MEMORY"),
         (Self::CLOCK, "CLOCK"),
         (Self::SLEEP, "SLEEP"),
         (Self::RANDOM, "RANDOM"),
+        (Self::PROBE, "PROBE"),
         (Self::THREADS, "THREADS"),
         (Self::READ, "READ"),
         (Self::WRITE, "WRITE"),

@@ -43,7 +43,7 @@ impl Socket {
         unsupported()
     }
 
-    pub fn send_sockets(&self, _: &[u8], _: [Self; 2]) -> io::Result<()> {
+    pub fn send_sockets(&self, _: &[u8], _: Vec<Self>) -> io::Result<()> {
         unsupported()
     }
 

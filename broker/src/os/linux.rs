@@ -77,9 +77,9 @@ impl Socket {
         Ok(())
     }
 
-    /// Hands two sockets to a fork server, with a packet.
-    pub fn send_sockets(&self, packet: &[u8], sockets: [Self; 2]) -> io::Result<()> {
-        let fds = sockets.each_ref().map(|socket| socket.0.as_raw_fd());
+    /// Hands sockets to a fork server, with a packet.
+    pub fn send_sockets(&self, packet: &[u8], sockets: Vec<Self>) -> io::Result<()> {
+        let fds: Vec<_> = sockets.iter().map(|socket| socket.0.as_raw_fd()).collect();
         let packet = [IoSlice::new(packet)];
         let attached = [ControlMessage::ScmRights(&fds)];
         let send = || socket::sendmsg::<()>(self.0.as_raw_fd(), &packet, &attached, NO_WAIT_NO_SIGNAL, None);

@@ -10,7 +10,10 @@ use crate::support::{broker, hurried};
 #[test]
 fn worker_cannot_open_a_file() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    costs(Act::Open(file.path().display().to_string()), Violation, "`openat`, which Pledge::READ or Pledge::WRITE");
+    let path = file.path().display().to_string();
+    let hint =
+        format!(r#"`openat` on "{path}", which Pledge::PROBE answers with "no such file" and Pledge::READ allows"#);
+    costs(Act::Open(path), Violation, &hint);
 }
 
 #[test]
@@ -24,13 +27,13 @@ fn worker_cannot_connect() {
 #[test]
 fn worker_cannot_fork() {
     // Some versions of glibc block signals first, as `abort` does.
-    costs(Act::Call(libc::SYS_clone), Violation, "`clone`, which Pledge::THREADS allows with some arguments");
+    costs(Act::Call(libc::SYS_clone), Violation, "`clone`, which no promise allows with these arguments");
     assert!([Violation, Crash].contains(&act(&broker(), Act::Fork).unwrap_err().kind()));
 }
 
 #[test]
 fn worker_cannot_exec() {
-    costs(Act::Exec, Violation, "`execve`, which no promise allows");
+    costs(Act::Exec, Violation, r#"`execve` on "/bin/true", which no promise allows"#);
 }
 
 #[test]
@@ -40,8 +43,8 @@ fn worker_cannot_signal() {
 
 #[test]
 fn violation_names_the_promise_that_would_allow_the_call() {
-    costs(Act::Call(libc::SYS_getrandom), Violation, "`getrandom`, which Pledge::RANDOM");
-    costs(Act::Call(libc::SYS_mmap), Violation, "`mmap`, which Pledge::MEMORY");
+    costs(Act::Call(libc::SYS_getrandom), Violation, "`getrandom`, which Pledge::RANDOM allows");
+    costs(Act::Call(libc::SYS_mmap), Violation, "`mmap`, which no promise allows with these arguments");
     costs(Act::Call(libc::SYS_clock_nanosleep), Violation, "`clock_nanosleep`, which Pledge::SLEEP allows");
 }
 
@@ -96,7 +99,7 @@ fn stack_overflow_is_a_crash() {
 
 #[test]
 fn panic_is_a_crash_with_its_message() {
-    costs(Act::Panic("no such tag".into()), Crash, "no such tag at rogue.rs:");
+    costs(Act::Panic("no such tag".into()), Crash, "no such tag at broker/tests/containment/rogue.rs:");
 }
 
 #[test]

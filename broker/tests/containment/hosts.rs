@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::{env, fs};
 
-use glovebox_broker::{Broker, Input};
+use glovebox::sandbox::{Broker, Input};
 use glovebox_protocol::control::Confinement;
 use glovebox_protocol::{ErrorKind, Layer};
 use glovebox_worker::Task;
@@ -146,6 +146,15 @@ fn task_that_opens_files_refuses_to_run_with_seccomp_alone() {
         let folder = unveiled_folder();
         let error = broker().run::<Files>(FileUse::Read(folder.path().join("file")), Input::empty()).unwrap_err();
         assert!(error.kind() == ErrorKind::Sandbox && error.message().contains("Landlock or namespaces"), "{error}");
+    });
+}
+
+#[test]
+fn probes_find_nothing_with_seccomp_alone() {
+    in_own_process(|| {
+        like_docker();
+        without_landlock();
+        crate::probes::check_probes_find_nothing();
     });
 }
 

@@ -5,7 +5,7 @@ use std::process::{self, Stdio};
 use std::time::Duration;
 use std::{fs, thread};
 
-use glovebox_broker::{Broker, Cancel, Input};
+use glovebox::sandbox::{Broker, Cancel, Input};
 use glovebox_protocol::ErrorKind;
 use glovebox_worker::Task;
 
@@ -19,7 +19,7 @@ fn check_nothing_outlives_a_killed_host(prepare_host: fn()) {
         let broker = broker();
         broker.prepare(&[Rogue::name()]).unwrap();
         let permit = broker.admit(budget(), 2, &Cancel::default()).unwrap();
-        let _jobs = [Act::Spin, Act::Hang].map(|act| permit.start(Rogue::name(), &act, Input::empty()).unwrap());
+        let _jobs = [Act::Spin, Act::Hang].map(|act| permit.start::<Rogue>(&act, Input::empty()).unwrap());
         println!("running");
         return thread::sleep(Duration::from_secs(120));
     }
@@ -54,7 +54,7 @@ fn mixed_jobs(broker: &Broker, count: usize) {
             3 => (Act::AllocateInC, Some(ErrorKind::Limit)),
             4..10 => {
                 let permit = broker.admit(budget(), 1, &cancel).unwrap();
-                return drop(permit.start(Rogue::name(), &Act::Spin, Input::empty()).unwrap());
+                return drop(permit.start::<Rogue>(&Act::Spin, Input::empty()).unwrap());
             }
             10..50 => (Act::Fail("bad".into()), Some(ErrorKind::Corrupt)),
             _ => (Act::Behave, None),

@@ -1,8 +1,9 @@
 //! Whatever a worker writes on its channel costs the broker one error, in bounded time and memory.
 
 use std::collections::HashMap;
+use std::marker::PhantomData;
 
-use glovebox_broker::{Cancel, Event, Input};
+use glovebox::sandbox::{Cancel, Codec, Contract, Event, Input};
 use glovebox_protocol::ErrorKind::{self, Corrupt, Crash, Limit, Violation};
 use glovebox_protocol::message::FromWorker;
 use glovebox_protocol::{Error, codec, frame};
@@ -15,7 +16,7 @@ use crate::support::{broker, budget, hurried, in_own_process, status_line};
 /// bincode's spelling of the largest length.
 const HUGE: [u8; 9] = [253, 255, 255, 255, 255, 255, 255, 255, 255];
 
-fn framed(message: &FromWorker, bulk: &[u8]) -> Vec<u8> {
+pub fn framed(message: &FromWorker, bulk: &[u8]) -> Vec<u8> {
     [&frame::head(message, bulk.len()).unwrap(), bulk].concat()
 }
 
@@ -23,8 +24,21 @@ fn raw_frame(message: &[u8]) -> Vec<u8> {
     [&(message.len() as u64).to_le_bytes(), message].concat()
 }
 
-fn says(bytes: Vec<u8>) -> Act {
+pub fn says(bytes: Vec<u8>) -> Act {
     Act::Send(bytes, Box::new(Act::Exit(0)))
+}
+
+/// The rogue, for a host that expects an `R` of it.
+struct RogueOf<R>(PhantomData<R>);
+
+impl<R: DeserializeOwned> Contract for RogueOf<R> {
+    type Request = Act;
+    type Reply = R;
+    const TASK_CODEC: Codec = Rogue::CODEC;
+
+    fn task_name() -> &'static str {
+        Rogue::name()
+    }
 }
 
 /// The result when a worker replies with `bytes` to a host that expects an `R`.
@@ -37,7 +51,7 @@ fn reply_in_session<R: DeserializeOwned>(deed: &Act) -> Result<R, Error> {
     let broker = broker();
     let layout = act(&broker, Act::Behave)?;
     let permit = broker.admit(budget(), 1, &Cancel::default())?;
-    let mut session = permit.start(Rogue::name(), deed, Input::empty())?;
+    let mut session = permit.start::<RogueOf<R>>(deed, Input::empty())?;
     assert!(matches!(session.next_event()?, Event::Done));
     let reply = session.finish().map(|finished| finished.reply);
     drop(permit);

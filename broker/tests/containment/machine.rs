@@ -5,11 +5,10 @@ use std::process::{self, Stdio};
 use std::time::Duration;
 use std::{fs, thread};
 
-use glovebox_broker::{Broker, Cancel, Event, Input};
+use glovebox::sandbox::{Broker, Cancel, Event, Input};
 use glovebox_protocol::control::GREETING;
 use glovebox_protocol::message::FromWorker;
 use glovebox_protocol::{ErrorKind, frame};
-use glovebox_worker::Task;
 
 use crate::hosts::like_docker;
 use crate::rogue::{Act, Rogue, act};
@@ -36,7 +35,7 @@ fn worker_killed_from_outside_is_interrupted() {
     in_own_process(|| {
         let broker = Broker::with_config(config().warm(0)).unwrap();
         let permit = broker.admit(budget(), 1, &Cancel::default()).unwrap();
-        let mut running = permit.start(Rogue::name(), &Act::Spin, Input::empty()).unwrap();
+        let mut running = permit.start::<Rogue>(&Act::Spin, Input::empty()).unwrap();
         kill(workers()[0]);
         let error = running.next_event().unwrap_err();
         assert_eq!((error.kind(), error.kind().is_transient()), (ErrorKind::Interrupted, true), "{error}");
@@ -50,12 +49,12 @@ fn time_in_which_the_host_is_stopped_is_not_the_jobs() {
         budget.timeout = Duration::from_secs(3);
         let permit = broker().admit(budget, 1, &Cancel::default()).unwrap();
         let pull = frame::head(&FromWorker::Pull, 0).unwrap();
-        let mut job = permit.start(Rogue::name(), &Act::Send(pull, Box::new(Act::Hang)), Input::empty()).unwrap();
+        let mut job = permit.start::<Rogue>(&Act::Send(pull, Box::new(Act::Hang)), Input::empty()).unwrap();
         assert!(matches!(job.next_event(), Ok(Event::Pull)));
         signal(process::id() as i32, libc::SIGSTOP);
         job.drain().unwrap();
         assert!(matches!(job.next_event(), Ok(Event::Done)));
-        job.finish::<u64>().unwrap();
+        job.finish().unwrap();
         return;
     }
     let mut host = inner_command().stdout(Stdio::null()).spawn().unwrap();

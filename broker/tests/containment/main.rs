@@ -4,13 +4,16 @@
 #![allow(unsafe_code, clippy::undocumented_unsafe_blocks, reason = "these workers misbehave on purpose")]
 
 mod deaths;
+mod diagnostics;
 #[path = "../../../tests/support/expect.rs"]
 mod expect;
+mod files;
 mod hosts;
 mod leaks;
 mod lies;
 mod machine;
 mod pool;
+mod probes;
 mod promises;
 mod rogue;
 mod secrets;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::thread;
 use std::time::Duration;
 
-use glovebox_broker::{Broker, Cancel, Input};
+use glovebox::sandbox::{Broker, Cancel, Input};
 use glovebox_protocol::{ErrorKind, Limit};
 use glovebox_worker::Task;
 
@@ -71,10 +71,7 @@ fn renewed_timeout_saves_nothing_up_and_stops_at_the_ceiling() {
             thread::sleep(Duration::from_millis(pause));
             permit.renew();
         }
-        permit
-            .start(Rogue::name(), &Act::Hang, Input::empty())
-            .and_then(|mut job| job.next_event().map(drop))
-            .unwrap_err()
+        permit.start::<Rogue>(&Act::Hang, Input::empty()).and_then(|mut job| job.next_event().map(drop)).unwrap_err()
     };
     let error = out_of_time(3_600_000, 1000, 0);
     assert!(error.limit() == Some(Limit::Time) && error.message().contains("700ms"), "{error}");
@@ -88,7 +85,7 @@ fn cpu_limit_is_the_ceiling_on_the_job() {
         let mut budget = budget();
         budget.max_job_time = Some(Duration::from_secs(77));
         let permit = Broker::with_config(config().warm(0)).unwrap().admit(budget, 1, &Cancel::default()).unwrap();
-        let _running = permit.start(Rogue::name(), &Act::Hang, Input::empty()).unwrap();
+        let _running = permit.start::<Rogue>(&Act::Hang, Input::empty()).unwrap();
         let limits = std::fs::read_to_string(format!("/proc/{}/limits", workers()[0])).unwrap();
         let cpu = limits.lines().find_map(|line| line.strip_prefix("Max cpu time")).unwrap();
         assert_eq!(cpu.split_whitespace().next(), Some("78"));
@@ -163,12 +160,12 @@ fn running_job_outlives_the_retirement_of_its_server() {
     let broker = Broker::with_config(config().concurrency(2)).unwrap();
     let permit = broker.admit(budget(), 1, &Cancel::default()).unwrap();
     let pull = glovebox_protocol::frame::head(&glovebox_protocol::message::FromWorker::Pull, 0).unwrap();
-    let mut running = permit.start(Rogue::name(), &Act::Send(pull, Box::new(Act::Hang)), Input::empty()).unwrap();
+    let mut running = permit.start::<Rogue>(&Act::Send(pull, Box::new(Act::Hang)), Input::empty()).unwrap();
     running.next_event().unwrap();
     act(&broker, Act::Exec).unwrap_err();
     running.drain().unwrap();
     running.next_event().unwrap();
-    assert_ne!(running.finish::<u64>().unwrap().reply, act(&broker, Act::Behave).unwrap());
+    assert_ne!(running.finish().unwrap().reply, act(&broker, Act::Behave).unwrap());
 }
 
 #[test]
@@ -191,7 +188,7 @@ fn killing_a_fork_server_costs_its_running_job_a_typed_error() {
     in_own_process(|| {
         let broker = Broker::with_config(config().warm(0)).unwrap();
         let permit = broker.admit(budget(), 1, &Cancel::default()).unwrap();
-        let mut running = permit.start(Rogue::name(), &Act::Spin, Input::empty()).unwrap();
+        let mut running = permit.start::<Rogue>(&Act::Spin, Input::empty()).unwrap();
         kill(status(workers()[0]).unwrap().0);
         assert_eq!(running.next_event().unwrap_err().kind(), ErrorKind::Sandbox);
         drop(running);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 use std::{fs, ptr, thread};
 
-use glovebox_broker::Input;
+use glovebox::sandbox::Input;
 use glovebox_protocol::{Error, ErrorKind, Failure, Layer, Limit};
 use glovebox_worker::{Job, Pledge, Task, Unveil};
 use serde::{Deserialize, Serialize};

@@ -2,7 +2,7 @@
 
 use std::hint::black_box;
 
-use glovebox_broker::{Broker, Input};
+use glovebox::sandbox::{Broker, Codec, Input};
 use glovebox_protocol::{Budget, Error, ErrorKind, Failure};
 use glovebox_worker::{Job, Pledge, Task};
 use serde::{Deserialize, Serialize};
@@ -65,6 +65,7 @@ impl Task for Rogue {
     type Reply = u64;
     /// The five calls of the converters.
     const PLEDGE: Pledge = Pledge::CLOCK;
+    const CODEC: Codec = Codec::Bincode;
 
     /// Replies with where its code lies, which tells one fork server from another.
     fn run(act: Act, _job: &Job) -> Result<u64, Failure> {

@@ -7,7 +7,7 @@ use std::os::fd::AsRawFd;
 use std::sync::OnceLock;
 use std::{env, fs, hint::black_box};
 
-use glovebox_broker::Broker;
+use glovebox::sandbox::Broker;
 use glovebox_protocol::Failure;
 use glovebox_worker::{Job, Task};
 use serde::{Deserialize, Serialize};

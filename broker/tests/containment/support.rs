@@ -4,7 +4,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
-use glovebox_broker::{Broker, Config};
+use glovebox::sandbox::{Broker, Config};
 use glovebox_protocol::{Budget, Layer};
 use glovebox_worker::Task;
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::os::unix::fs::PermissionsExt;
 
-use glovebox_broker::{Broker, Cancel, Event, Input};
+use glovebox::sandbox::{Broker, Cancel, Event, Input};
 use glovebox_protocol::{ErrorKind, Failure, Layer, Limit};
 use glovebox_worker::{Job, Task};
 
@@ -104,7 +104,7 @@ fn input_over_the_limit_is_refused() {
 fn pipe_is_refused_rather_than_read_as_empty() {
     let (reader, _writer) = io::pipe().unwrap();
     let pipe = std::fs::File::from(std::os::fd::OwnedFd::from(reader));
-    assert_eq!(broker().run::<Splice>(vec![], pipe).unwrap_err().kind(), ErrorKind::Io);
+    assert_eq!(broker().run::<Splice>(vec![], Input::from(pipe)).unwrap_err().kind(), ErrorKind::Io);
 }
 
 #[test]
@@ -120,7 +120,7 @@ fn resources_are_granted_per_job() {
 #[test]
 fn session_exchanges_pieces() {
     let permit = broker().admit(budget(), 1, &Cancel::default()).unwrap();
-    let mut session = permit.start(Double::name(), &(), Input::empty()).unwrap();
+    let mut session = permit.start::<Double>(&(), Input::empty()).unwrap();
     let (mut pieces, mut got) = ([(1_u32, 0), (2, 1 << 20)].into_iter(), Vec::new());
     loop {
         match session.next_event().unwrap() {
@@ -130,9 +130,10 @@ fn session_exchanges_pieces() {
                 None => session.drain().unwrap(),
             },
             Event::Done => break,
+            other => panic!("{other:?}"),
         }
     }
-    session.finish::<()>().unwrap();
+    session.finish().unwrap();
     assert_eq!(got, [(100, 0), (2, 0), (4, 2 << 20), (200, 0)]);
 }
 

@@ -13,6 +13,7 @@ mod webp;
 
 use glovebox_media::{Chunk, ENCODE, Encoding, Format, Frame, Navigation, Piece, Word};
 use glovebox_protocol::Failure;
+use glovebox_protocol::codec::Codec;
 use glovebox_worker::{Job, Pledge, Task};
 
 use self::capped::Capped;
@@ -63,6 +64,7 @@ impl Task for Encode {
     type Reply = ();
     // moxcms reads the clock to date a profile.
     const PLEDGE: Pledge = Pledge::CLOCK;
+    const CODEC: Codec = Codec::Bincode;
 
     fn name() -> &'static str {
         ENCODE

@@ -9,7 +9,7 @@ use serde::de::{
     Deserialize, DeserializeSeed, Deserializer, EnumAccess, Error, MapAccess, SeqAccess, VariantAccess, Visitor,
 };
 
-const MAX_DEPTH: usize = 64;
+pub(super) const MAX_DEPTH: usize = 64;
 /// Enough for the largest frame at one byte an element. Empty elements count too.
 const MAX_ELEMENTS: usize = crate::frame::MAX_BULK;
 /// The summed in-memory size of every part, since one byte can stand for a large `None`.

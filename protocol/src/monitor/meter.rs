@@ -1,5 +1,6 @@
-//! Counts what one worker sends and opens, and keeps its reads within what it was given.
+//! Counts what one worker sends, opens and creates, and keeps its reads within what it was given.
 
+use crate::files::{FileName, FileTree};
 use crate::message::{FromWorker, MAX_READ};
 use crate::{Budget, Error, ErrorKind, Limit};
 
@@ -10,16 +11,19 @@ pub const MAX_RESOURCES: usize = 16_384;
 pub(super) struct Meter {
     max_messages: u64,
     pub max_output: u64,
+    max_files: u64,
     messages: u64,
     output: u64,
     /// The length that the worker was told for the input, and then for each resource.
     sources: Vec<u64>,
+    files: FileTree,
 }
 
 impl Meter {
     pub fn new(budget: &Budget, input_len: u64) -> Self {
-        let Budget { max_messages, max_output, .. } = *budget;
-        Self { max_messages, max_output, messages: 0, output: 0, sources: vec![input_len] }
+        let Budget { max_messages, max_output, max_files, .. } = *budget;
+        let files = FileTree::default();
+        Self { max_messages, max_output, max_files, messages: 0, output: 0, sources: vec![input_len], files }
     }
 
     /// Counts a message that has `bulk_len` bytes behind it.
@@ -28,7 +32,7 @@ impl Meter {
         if *message != FromWorker::Ready {
             self.messages = self.messages.saturating_add(1);
         }
-        if let FromWorker::Piece { .. } = message {
+        if let FromWorker::Piece { .. } | FromWorker::Append { .. } = message {
             self.output = self.output.saturating_add(bulk_len as u64);
         }
         if self.messages > max_messages {
@@ -37,6 +41,9 @@ impl Meter {
         }
         if self.output > max_output {
             return Err(Error::over(Limit::Output, format_args!("the output is over the limit of {max_output} bytes")));
+        }
+        if matches!(message, FromWorker::Append { file } if !self.files.has_file(*file)) {
+            return Err(Error::broken_protocol("no such file"));
         }
         if matches!(message, FromWorker::Open(_)) && self.sources.len() > MAX_RESOURCES {
             return Err(Error::new(ErrorKind::Limit, format_args!("the worker opened over {MAX_RESOURCES} resources")));
@@ -49,6 +56,16 @@ impl Meter {
         let source = self.sources.len() as u32;
         self.sources.push(len);
         source
+    }
+
+    /// Adds an output file.
+    pub fn create(&mut self, name: &str) -> Result<FileName, Error> {
+        let (_, name) = self.files.create(name).map_err(Error::broken_protocol)?;
+        let max_files = self.max_files;
+        if self.files.entries() > max_files {
+            return Err(Error::over(Limit::Files, format_args!("the output has over {max_files} files and folders")));
+        }
+        Ok(name)
     }
 
     /// The offset and length of the part of a range that lies within its source and may be sent at once.

@@ -5,18 +5,22 @@
 //! It holds these promises, whatever the worker sends:
 //!
 //! - No message is acted on unless the state table allows it and it is within the caps.
+//! - A file's name stays beneath the folder that it is saved to, and clashes with no other.
 //! - A reply is released only after a clean exit, with nothing sent behind it.
 //! - The worker's fork server is retired, unless the job ended well or in an ordinary failure.
 
 mod framing;
+mod journal;
 mod meter;
 mod verdict;
 
 use self::framing::Framing;
+pub use self::journal::{Journal, MAX_LINE, MAX_LINES};
 pub use self::meter::MAX_RESOURCES;
 use self::meter::Meter;
 pub use self::verdict::Verdict;
 use crate::control::{Exit, Status};
+use crate::files::FileName;
 use crate::message::{FromWorker, State};
 use crate::{Budget, Error, ErrorKind};
 
@@ -61,6 +65,10 @@ pub enum Action {
     SendOpened(Option<(u32, u64)>),
     /// Take the piece in [`Monitor::piece`].
     TakePiece,
+    /// Begin the next output file. They count from 0.
+    Create(FileName),
+    /// Add the data of [`Monitor::piece`] to the file of this number, which has been created.
+    Append(u32),
     /// The worker waits for a piece.
     Feed,
     /// The worker has replied. `Finish` comes next.
@@ -124,7 +132,7 @@ impl Monitor {
         self.framing.space()
     }
 
-    /// After [`Action::TakePiece`]: the piece's note and its data.
+    /// After [`Action::TakePiece`] or [`Action::Append`]: the piece's note and its data.
     pub fn piece(&self) -> Option<(&[u8], &[u8])> {
         match self.stage {
             Stage::Serving { note: Some(note) } => self.framing.bulk().split_at_checked(note),
@@ -204,7 +212,7 @@ impl Monitor {
     }
 
     /// What a whole message that has been allowed leads to.
-    fn answer(&self, message: FromWorker) -> Result<(Stage, Action), Verdict> {
+    fn answer(&mut self, message: FromWorker) -> Result<(Stage, Action), Verdict> {
         let serving = Stage::Serving { note: None };
         match message {
             FromWorker::Ready => Ok((serving, Action::Start)),
@@ -215,11 +223,18 @@ impl Monitor {
             FromWorker::Open(name) => Ok((Stage::Opening, Action::Open(name))),
             FromWorker::Pull => Ok((serving, Action::Feed)),
             FromWorker::Piece { note } => Ok((Stage::Serving { note: Some(note as usize) }, Action::TakePiece)),
+            FromWorker::Create(name) => {
+                let name = self.meter.create(&name).map_err(Verdict::Stopped)?;
+                Ok((serving, Action::Create(name)))
+            }
+            FromWorker::Append { file } => Ok((Stage::Serving { note: Some(0) }, Action::Append(file))),
             FromWorker::Done => Ok((Stage::Replied, Action::Replied)),
             FromWorker::Failed(failure) => Err(Verdict::GaveUp(failure)),
             FromWorker::Unconfined(why) => Err(Verdict::Unconfined(why)),
             FromWorker::Panicked(message) => Err(Verdict::Panicked(message)),
-            FromWorker::Refused(refusal) => Err(Verdict::Refused(refusal)),
+            FromWorker::Refused(refusal) => {
+                Err(Verdict::Refused(refusal, String::from_utf8_lossy(self.framing.bulk()).into_owned()))
+            }
         }
     }
 }

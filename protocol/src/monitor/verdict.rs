@@ -13,8 +13,8 @@ pub enum Verdict {
     Unconfined(String),
     /// The task panicked, with this message.
     Panicked(String),
-    /// The worker reported that its filter refused a call.
-    Refused(Refusal),
+    /// The worker reported that its filter refused a call, which had this path or an empty one.
+    Refused(Refusal, String),
     /// The kernel reported an end other than a clean exit.
     Died(Status),
     /// The worker broke the protocol or went over a cap, or the host ended the job.

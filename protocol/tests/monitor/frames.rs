@@ -1,7 +1,7 @@
 //! What a worker may send: each message at the edges of what is allowed, and each way to be malformed.
 
 use glovebox_protocol::frame::{MAX_BULK, MAX_MESSAGE};
-use glovebox_protocol::message::{FromWorker, MAX_READ, Refusal};
+use glovebox_protocol::message::{FromWorker, MAX_PATH, MAX_READ, Refusal, SystemCall};
 use glovebox_protocol::{Failure, codec};
 
 use crate::witness::{INPUT_LEN, MAX_OUTPUT};
@@ -30,15 +30,27 @@ pub fn all() -> Vec<Frame> {
         FromWorker::Open("name".into()),
         FromWorker::Pull,
         FromWorker::Read { source: 0, offset: 0, len: 1 },
+        FromWorker::Create("a".into()),
+        FromWorker::Append { file: 0 },
+        FromWorker::Append { file: 1 },
         FromWorker::Done,
         FromWorker::Failed(Failure::corrupt("why")),
         FromWorker::Panicked("why".into()),
-        FromWorker::Refused(Refusal::Call(2)),
+        FromWorker::Refused(Refusal::Call(SystemCall { number: 2, arguments: [0; 4] })),
         FromWorker::Refused(Refusal::OutOfMemory),
         FromWorker::Refused(Refusal::Abort),
     ];
     for message in messages {
         contents.extend([(message.clone(), vec![]), (message, vec![9])]);
+    }
+    for len in [MAX_PATH, MAX_PATH + 1] {
+        contents.push((FromWorker::Refused(Refusal::Abort), vec![b'a'; len]));
+    }
+    for name in ["b", "a/b", "b/c/d", "", "/a", "../a", "a/", "a\n"] {
+        contents.push((FromWorker::Create(name.into()), vec![]));
+    }
+    for (file, len) in [(0, MAX_OUTPUT), (0, MAX_OUTPUT + 1), (u32::MAX, 0)] {
+        contents.push((FromWorker::Append { file }, vec![7; len as usize]));
     }
     for note in [0, 1, 2, u32::MAX] {
         for len in [0, 1, MAX_OUTPUT, MAX_OUTPUT + 1] {

@@ -5,6 +5,8 @@
 //! `scripts/check-monitor` removes one rule at a time, to show that this then fails.
 
 mod frames;
+mod journal;
+mod names;
 mod witness;
 
 use std::collections::{HashSet, VecDeque};
@@ -17,7 +19,7 @@ use glovebox_protocol::monitor::{Action, Event, MAX_RESOURCES, Monitor};
 use glovebox_protocol::{Budget, Error, ErrorKind};
 
 use crate::frames::{Frame, framed, prefix};
-use crate::witness::{INPUT_LEN, MAX_MESSAGES, MAX_OUTPUT, Witness};
+use crate::witness::{INPUT_LEN, MAX_FILES, MAX_MESSAGES, MAX_OUTPUT, Witness};
 
 fn host_events() -> Vec<Event> {
     let statuses = [
@@ -84,8 +86,7 @@ fn successors(monitor: &Monitor, witness: &Witness, frames: &[Frame]) -> Vec<(Mo
 
 #[test]
 fn every_reachable_state_keeps_the_promises() {
-    let mut budget = Budget::default();
-    (budget.max_messages, budget.max_output) = (MAX_MESSAGES, MAX_OUTPUT);
+    let budget = Budget::default().max_messages(MAX_MESSAGES).max_output(MAX_OUTPUT).max_files(MAX_FILES);
     let frames = frames::all();
     let mut pending = VecDeque::from([(Monitor::new(&budget, INPUT_LEN), Witness::new())]);
     let (mut seen, mut actions, mut steps) = (HashSet::new(), HashSet::new(), 0);
@@ -99,7 +100,7 @@ fn every_reachable_state_keeps_the_promises() {
         }
     }
     println!("{} states, {steps} steps", seen.len());
-    assert_eq!(actions.len(), 12, "each kind of action is reached");
+    assert_eq!(actions.len(), 14, "each kind of action is reached");
 }
 
 /// A monitor that waits for a working worker's next message.

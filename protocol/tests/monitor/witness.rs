@@ -1,13 +1,17 @@
 //! What has really happened, and so what the monitor may do. It shares no code with the monitor.
 
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
 use glovebox_protocol::control::Status;
-use glovebox_protocol::message::{FromWorker, MAX_READ};
+use glovebox_protocol::message::{FromWorker, MAX_PATH, MAX_READ};
 use glovebox_protocol::monitor::{Action, Event, Monitor, Verdict};
 
 use crate::frames::Frame;
 
 pub const MAX_MESSAGES: u64 = 3;
 pub const MAX_OUTPUT: u64 = 3;
+pub const MAX_FILES: u64 = 2;
 /// More than one read's worth.
 pub const INPUT_LEN: u64 = 1 << 20;
 
@@ -19,6 +23,7 @@ pub struct Witness {
     messages: u64,
     output: u64,
     sources: Vec<u64>,
+    files: Vec<PathBuf>,
     reply: Option<Vec<u8>>,
     exited_cleanly: bool,
     /// Whether the task's last word was an ordinary failure, said in turn.
@@ -35,6 +40,7 @@ impl Witness {
             messages: 0,
             output: 0,
             sources: vec![INPUT_LEN],
+            files: Vec::new(),
             reply: None,
             exited_cleanly: false,
             gave_up: false,
@@ -43,7 +49,7 @@ impl Witness {
 
     pub fn after_frame(&self, frame: &Frame, action: Action, monitor: &Monitor) -> Self {
         let mut next = self.clone();
-        let due = frame.content.as_ref().and_then(|(message, bulk)| next.due(message, bulk));
+        let due = frame.content.as_ref().and_then(|(message, bulk)| next.due(message, bulk, &action));
         match due {
             Some(due) => assert_eq!(action, due, "{frame:?} after {self:?}"),
             None => {
@@ -53,15 +59,33 @@ impl Witness {
         if let (Action::TakePiece, Some((FromWorker::Piece { note }, bulk))) = (&action, &frame.content) {
             assert_eq!(monitor.piece(), Some(bulk.split_at(*note as usize)));
         }
+        if let (Action::Append(_), Some((_, bulk))) = (&action, &frame.content) {
+            assert_eq!(monitor.piece(), Some((&[][..], &bulk[..])));
+        }
         next.seen(action, monitor)
     }
 
+    /// Adds a file, and says whether it could be saved in a folder with the others, within the cap.
+    fn creates(&mut self, name: &str) -> bool {
+        let path = PathBuf::from(name);
+        let is_plain = name.split('/').all(|part| !part.is_empty() && part.chars().all(|c| c.is_ascii_lowercase()));
+        let clashes = self.files.iter().any(|file| file.starts_with(&path) || path.starts_with(file));
+        self.files.push(path);
+        let with_folders: BTreeSet<_> = self.files.iter().flat_map(|file| file.ancestors()).collect();
+        let entries = with_folders.into_iter().filter(|entry| *entry != Path::new("")).count();
+        is_plain && !clashes && entries as u64 <= MAX_FILES
+    }
+
     /// What a message must lead to, or `None` if it is a lie or over a cap.
-    fn due(&mut self, message: &FromWorker, bulk: &[u8]) -> Option<Action> {
+    fn due(&mut self, message: &FromWorker, bulk: &[u8], done: &Action) -> Option<Action> {
         let is_greeting = matches!(message, FromWorker::Ready | FromWorker::Unconfined(_));
-        let may_have_bulk = matches!(message, FromWorker::Piece { .. } | FromWorker::Done);
+        let max_bulk = match message {
+            FromWorker::Piece { .. } | FromWorker::Append { .. } | FromWorker::Done => usize::MAX,
+            FromWorker::Refused(_) => MAX_PATH,
+            _ => 0,
+        };
         self.messages += u64::from(*message != FromWorker::Ready);
-        if is_greeting == self.is_ready || !may_have_bulk && !bulk.is_empty() || self.messages > MAX_MESSAGES {
+        if is_greeting == self.is_ready || bulk.len() > max_bulk || self.messages > MAX_MESSAGES {
             return None;
         }
         match message.clone() {
@@ -80,6 +104,15 @@ impl Witness {
                 self.output += bulk.len() as u64;
                 (note as usize <= bulk.len() && self.output <= MAX_OUTPUT).then_some(Action::TakePiece)
             }
+            FromWorker::Create(name) => self.creates(&name).then(|| {
+                // Only the monitor's own check can make a `FileName` to compare with.
+                assert!(matches!(done, Action::Create(created) if created.as_str() == name), "{done:?} for {name}");
+                done.clone()
+            }),
+            FromWorker::Append { file } => {
+                self.output += bulk.len() as u64;
+                ((file as usize) < self.files.len() && self.output <= MAX_OUTPUT).then_some(Action::Append(file))
+            }
             FromWorker::Done => {
                 self.reply = Some(bulk.to_vec());
                 Some(Action::Replied)
@@ -90,7 +123,9 @@ impl Witness {
             }
             FromWorker::Unconfined(why) => Some(Action::Fail(Verdict::Unconfined(why))),
             FromWorker::Panicked(why) => Some(Action::Fail(Verdict::Panicked(why))),
-            FromWorker::Refused(refusal) => Some(Action::Fail(Verdict::Refused(refusal))),
+            FromWorker::Refused(refusal) => {
+                Some(Action::Fail(Verdict::Refused(refusal, str::from_utf8(bulk).unwrap().into())))
+            }
         }
     }
 
@@ -103,7 +138,13 @@ impl Witness {
         let mut next = self.clone();
         let is_served = matches!(
             self.last,
-            Action::Start | Action::SendBytes { .. } | Action::SendOpened(_) | Action::TakePiece | Action::Feed
+            Action::Start
+                | Action::SendBytes { .. }
+                | Action::SendOpened(_)
+                | Action::TakePiece
+                | Action::Create(_)
+                | Action::Append(_)
+                | Action::Feed
         );
         let due = match (&self.last, event) {
             (Action::Fail(_), _) => Some(self.last.clone()),
@@ -139,7 +180,7 @@ impl Witness {
         let is_released = matches!(action, Action::Release(_));
         assert!(!is_released || self.exited_cleanly && self.reply.is_some(), "a result without a clean exit: {self:?}");
         assert_eq!(monitor.reply(), self.reply.as_deref().filter(|_| is_released), "{self:?}");
-        assert_eq!(monitor.piece().is_some(), action == Action::TakePiece, "{self:?}");
+        assert_eq!(monitor.piece().is_some(), matches!(action, Action::TakePiece | Action::Append(_)), "{self:?}");
         assert_eq!(monitor.must_retire(), !(is_released || self.gave_up), "{action:?} after {self:?}");
         let is_within_caps = self.messages <= MAX_MESSAGES && self.output <= MAX_OUTPUT;
         assert!(is_within_caps || matches!(action, Action::Fail(_)), "a cap is exceeded: {self:?}");

@@ -3,14 +3,15 @@
 //! The filter is an allow-list, so x32 numbers miss it like any other; seccompiler kills on a
 //! foreign architecture. A miss traps, so that the handler in `sys` can name the call.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use seccompiler::{
     BackendError, BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
     SeccompRule, sock_filter,
 };
 
-use super::{Step, rules};
+use super::Step;
+use super::rules::{self, Rule};
 use crate::Pledge;
 
 type Calls = BTreeMap<i64, Vec<SeccompRule>>;
@@ -29,13 +30,16 @@ pub(super) struct Filter(Vec<BpfProgram>);
 
 impl Filter {
     pub fn new(pledge: Pledge) -> Result<Self, String> {
+        let rules: Vec<_> = rules::in_force(pledge).collect();
+        let errnos: BTreeSet<_> = rules.iter().filter_map(|rule| rule.errno).collect();
+        // One filter has only one action for a match, so each error number takes a filter. The allow-list
+        // lets those calls by, and of two filters the kernel obeys the stricter.
         let mut programs = Vec::new();
-        if pledge.includes(Pledge::THREADS) {
-            // A filter cannot see clone3's flags, and one filter has only one action for a match.
-            let clone3 = Calls::from([(libc::SYS_clone3, Vec::new())]);
-            programs.push(compile(clone3, SeccompAction::Errno(libc::ENOSYS as u32), SeccompAction::Allow));
+        for errno in errnos {
+            let failing: Vec<_> = rules.iter().copied().filter(|rule| rule.errno == Some(errno)).collect();
+            programs.push(compile(&failing, SeccompAction::Errno(errno.cast_unsigned()), SeccompAction::Allow));
         }
-        programs.push(allowed(pledge).and_then(|calls| compile(calls, SeccompAction::Allow, SeccompAction::Trap)));
+        programs.push(compile(&rules, SeccompAction::Allow, SeccompAction::Trap));
         programs.into_iter().collect::<Result<_, _>>().map(Self).step("compile the seccomp filter")
     }
 
@@ -45,14 +49,14 @@ impl Filter {
     }
 }
 
-fn compile(calls: Calls, on_match: SeccompAction, otherwise: SeccompAction) -> Result<BpfProgram, BackendError> {
-    let filter = SeccompFilter::new(calls, otherwise, on_match, std::env::consts::ARCH.try_into()?)?;
+fn compile(rules: &[&Rule], on_match: SeccompAction, otherwise: SeccompAction) -> Result<BpfProgram, BackendError> {
+    let filter = SeccompFilter::new(calls(rules)?, otherwise, on_match, std::env::consts::ARCH.try_into()?)?;
     Ok([LOAD_AN_ARGUMENT].into_iter().chain(BpfProgram::try_from(filter)?).collect())
 }
 
-fn allowed(pledge: Pledge) -> Result<Calls, BackendError> {
+fn calls(rules: &[&Rule]) -> Result<Calls, BackendError> {
     let mut calls = Calls::new();
-    for rule in rules::of(pledge).filter(|rule| !rule.only.is_empty()) {
+    for rule in rules.iter().filter(|rule| !rule.only.is_empty()) {
         let conditions = rule.only.iter().map(|only| {
             let masked = SeccompCmpOp::MaskedEq(only.mask.cast_unsigned().into());
             SeccompCondition::new(only.argument, SeccompCmpArgLen::Dword, masked, only.value.cast_unsigned().into())
@@ -60,6 +64,6 @@ fn allowed(pledge: Pledge) -> Result<Calls, BackendError> {
         calls.entry(rule.call.id().into()).or_default().push(SeccompRule::new(conditions.collect::<Result<_, _>>()?)?);
     }
     // To seccompiler an empty list means any arguments, which outweighs another promise's conditions.
-    calls.extend(rules::of(pledge).filter(|rule| rule.only.is_empty()).map(|rule| (rule.call.id().into(), Vec::new())));
+    calls.extend(rules.iter().filter(|rule| rule.only.is_empty()).map(|rule| (rule.call.id().into(), Vec::new())));
     Ok(calls)
 }

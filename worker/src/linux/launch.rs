@@ -14,7 +14,7 @@ use super::ruleset::{NoRuleset, Ruleset};
 use super::server::{self, Server};
 use super::worker::Blueprint;
 use super::{Step, filter::Filter, namespaces, standalone, sys};
-use crate::{Entry, Pledge, program};
+use crate::{Entry, Pledge, panics, program};
 
 /// The overflow id, `nobody`, which by convention owns nothing.
 const NOBODY: u32 = 65534;
@@ -60,7 +60,8 @@ fn set_up(entry: Entry, control: &OwnedFd) -> Result<(Blueprint, Confinement), S
             .into());
     }
     standalone::warm_runtime();
-    (entry.warm_up)();
+    panics::record_places();
+    panics::catch(entry.warm_up).map_err(|message| format!("`warm_up` panicked: {message}"))?;
     if !sys::never_had_threads() {
         return Err("the worker program started a thread before `main` or in `warm_up`".into());
     }

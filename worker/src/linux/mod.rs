@@ -1,6 +1,7 @@
 //! Confinement on Linux, in the order that it happens: `launch`, `namespaces`, `server`, `worker`.
 
 mod filter;
+mod hint;
 mod launch;
 mod namespaces;
 mod rules;
@@ -14,7 +15,7 @@ mod worker;
 
 use std::fmt::Display;
 
-pub use rules::describe_call;
+pub use hint::describe_call;
 pub(crate) use standalone::{pledge, unveil};
 pub(crate) use sys::exit;
 pub use sys::{Constructor, enter};

@@ -1,20 +1,26 @@
 //! The system call policy, as data: which calls each promise allows, and why.
 
-use std::fmt;
-
 use libc::*;
 use syscalls::Sysno;
 
 use crate::Pledge;
 
-/// One allowed call. Several rules for one call are alternatives.
+/// One call that does not end the process. Several rules for one call are alternatives.
 pub(super) struct Rule {
     pub call: Sysno,
     /// All of these must hold.
     pub only: &'static [Condition],
+    /// If set, the call is never executed, and fails with this error. With 0 it seems to succeed.
+    pub errno: Option<c_int>,
     /// `docs/framework.md` shows it, and a test keeps the two in step.
     #[cfg_attr(not(test), allow(dead_code))]
     pub reason: &'static str,
+}
+
+impl Rule {
+    pub fn matches(&self, call: Sysno, arguments: [c_int; 4]) -> bool {
+        self.call == call && self.only.iter().all(|is| arguments[usize::from(is.argument)] & is.mask == is.value)
+    }
 }
 
 /// Holds when the low 32 bits of an argument, under `mask`, equal `value`.
@@ -25,11 +31,19 @@ pub(super) struct Condition {
 }
 
 const fn allow(call: Sysno, reason: &'static str) -> Rule {
-    Rule { call, only: &[], reason }
+    Rule { call, only: &[], errno: None, reason }
 }
 
 const fn allow_if(call: Sysno, only: &'static [Condition], reason: &'static str) -> Rule {
-    Rule { call, only, reason }
+    Rule { call, only, errno: None, reason }
+}
+
+const fn fail(call: Sysno, errno: c_int, reason: &'static str) -> Rule {
+    Rule { call, only: &[], errno: Some(errno), reason }
+}
+
+const fn fail_if(call: Sysno, only: &'static [Condition], errno: c_int, reason: &'static str) -> Rule {
+    Rule { call, only, errno: Some(errno), reason }
 }
 
 /// The argument is `value`, give or take the bits of `optional`.
@@ -61,6 +75,7 @@ const MADV_GUARD_INSTALL: c_int = 102;
 /// The signal that glibc keeps for itself to change ids in every thread.
 const SIGSETXID: c_int = 33;
 
+/// Narrow promises come first, since a hint names the first that fits.
 #[rustfmt::skip]
 pub(super) const POLICY: &[(Pledge, &[Rule])] = &[
     (Pledge::STDIO, &[
@@ -88,9 +103,25 @@ pub(super) const POLICY: &[(Pledge, &[Rule])] = &[
     (Pledge::RANDOM, &[
         allow(Sysno::getrandom, "random bytes"),
     ]),
+    (Pledge::PROBE, &[
+        fail(Sysno::openat, ENOENT, "no file opens"),
+        fail(STAT_AT, ENOENT, "none has a size or a type"),
+        fail(Sysno::statx, ENOENT, "the same, as Rust asks"),
+        fail(Sysno::fstat, ENOENT, "the same, as newer glibc asks of a descriptor"),
+        fail(Sysno::faccessat, ENOENT, "none exists"),
+        fail(Sysno::faccessat2, ENOENT, "the same, with flags"),
+        fail(Sysno::readlinkat, ENOENT, "none is a link"),
+        fail(Sysno::getcwd, ENOENT, "there is no current folder"),
+        #[cfg(target_arch = "x86_64")] fail(Sysno::open, ENOENT, "no file opens, by the older call"),
+        #[cfg(target_arch = "x86_64")] fail(Sysno::stat, ENOENT, "none has a size, by the older call"),
+        #[cfg(target_arch = "x86_64")] fail(Sysno::lstat, ENOENT, "the same, for a link"),
+        #[cfg(target_arch = "x86_64")] fail(Sysno::access, ENOENT, "none exists, by the older call"),
+        #[cfg(target_arch = "x86_64")] fail(Sysno::readlink, ENOENT, "none is a link, by the older call"),
+        fail_if(Sysno::futex, &[is_with(1, FUTEX_WAKE, FUTEX_OPTIONS)], 0, "`pthread_once` wakes nobody"),
+    ]),
     (Pledge::THREADS, &[
         allow_if(Sysno::clone, &[is(0, NEW_THREAD)], "a thread starts, never a process"),
-        allow(Sysno::clone3, "always fails with ENOSYS, so that glibc uses clone"),
+        fail(Sysno::clone3, ENOSYS, "always fails with ENOSYS, so that glibc uses clone"),
         allow(Sysno::exit, "a thread ends"),
         allow_if(Sysno::futex, &[is_with(1, FUTEX_WAIT, FUTEX_OPTIONS)], "wait for a lock"),
         allow_if(Sysno::futex, &[is_with(1, FUTEX_WAIT_BITSET, FUTEX_OPTIONS)], "wait with a deadline"),
@@ -147,36 +178,18 @@ pub(super) const POLICY: &[(Pledge, &[Rule])] = &[
 ];
 
 const TSYNC: c_int = SECCOMP_FILTER_FLAG_TSYNC as c_int;
-const STAT_AT: Sysno = cfg_select! {
+pub(super) const STAT_AT: Sysno = cfg_select! {
     target_arch = "x86_64" => Sysno::newfstatat,
     _ => Sysno::fstatat,
 };
 
-/// The rules that `pledge` allows.
+/// The rules of `pledge`.
 pub(super) fn of(pledge: Pledge) -> impl Iterator<Item = &'static Rule> {
     POLICY.iter().filter(move |(promise, _)| pledge.includes(*promise)).flat_map(|(_, rules)| *rules)
 }
 
-/// Names a system call and the promises that would allow it. It does not allocate, so that a
-/// signal handler can write it.
-pub fn describe_call(number: i32) -> impl fmt::Display {
-    fmt::from_fn(move |f| {
-        let Some(call) = usize::try_from(number).ok().and_then(Sysno::new) else {
-            return write!(f, "system call {number}, which no promise allows");
-        };
-        write!(f, "`{}`, which ", call.name())?;
-        let mut named = false;
-        let mut conditional = false;
-        for ((_, rules), (_, name)) in POLICY.iter().zip(Pledge::NAMED) {
-            if let Some(rule) = rules.iter().find(|rule| rule.call == call) {
-                write!(f, "{}Pledge::{name}", if named { " or " } else { "" })?;
-                (named, conditional) = (true, conditional || !rule.only.is_empty());
-            }
-        }
-        f.write_str(match (named, conditional) {
-            (false, _) => "no promise allows",
-            (true, false) => " allows",
-            (true, true) => " allows with some arguments",
-        })
-    })
+/// The rules that are in force under `pledge`. A call that one promise allows is not failed by another.
+pub(super) fn in_force(pledge: Pledge) -> impl Iterator<Item = &'static Rule> {
+    let is_allowed = move |call| of(pledge).any(|rule| rule.call == call && rule.errno.is_none());
+    of(pledge).filter(move |rule| rule.errno.is_none() || !is_allowed(rule.call))
 }

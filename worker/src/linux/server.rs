@@ -3,7 +3,7 @@
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 
 use glovebox_protocol::codec;
-use glovebox_protocol::control::{Caps, Exit, MAX_PACKET, Status};
+use glovebox_protocol::control::{Exit, MAX_PACKET, Order, Status};
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::{SigSet, Signal, kill};
@@ -72,11 +72,12 @@ impl Server {
     fn fork_worker(&mut self) -> Result<bool, String> {
         let mut packet = [0; MAX_PACKET];
         let (len, sockets) = sys::receive_with_sockets(&self.control, &mut packet).step("hear from the broker")?;
-        let Ok([channel, leash]) = <[OwnedFd; 2]>::try_from(sockets) else { return Ok(len != 0) };
-        let caps: Caps = codec::decode(&packet[..len]).step("read the broker's request")?;
+        let mut sockets = sockets.into_iter();
+        let (Some(channel), Some(leash)) = (sockets.next(), sockets.next()) else { return Ok(len != 0) };
+        let order: Order = codec::decode(&packet[..len]).step("read the broker's request")?;
         let server = getpid();
         match sys::fork() {
-            Ok(ForkResult::Child) => self.blueprint.become_worker(server, channel, caps),
+            Ok(ForkResult::Child) => self.blueprint.become_worker(server, order, channel, sockets.next()),
             Ok(ForkResult::Parent { child }) => self.leashed.push((child, leash)),
             Err(why) => {
                 report(

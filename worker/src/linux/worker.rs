@@ -1,26 +1,23 @@
 //! A worker's whole life: confine itself, take one job, say how it went, and exit.
 
 use std::os::fd::OwnedFd;
-use std::panic::{self, AssertUnwindSafe};
-use std::sync::{Mutex, PoisonError};
 
-use glovebox_protocol::control::Caps;
-use glovebox_protocol::message::{FromWorker, ToWorker};
-use glovebox_protocol::{Failure, clip};
+use glovebox_protocol::control::{Caps, Order};
+use glovebox_protocol::message::FromWorker;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::{prctl, signal::Signal};
-use nix::unistd::{Pid, getppid};
+use nix::unistd::{Pid, dup2_stderr, dup2_stdout, getppid};
 
 use super::{Step, filter::Filter, ruleset::Ruleset, sys};
-use crate::{Entry, Job, Pledge, channel::Channel};
+use crate::channel::Channel;
+use crate::job::Runner;
+use crate::{Entry, Job, Pledge, diagnostics};
 
 const STACK: u64 = 8 << 20;
 /// For tasks that open files.
 const MAX_FILES: u64 = 256;
 /// For tasks that run threads. The kernel counts all threads of the uid in the user namespace.
 const MAX_THREADS: u64 = 4096;
-
-static LAST_PANIC: Mutex<String> = Mutex::new(String::new());
 
 /// What the fork server prepares once, so that each worker has little left to do.
 pub(super) struct Blueprint {
@@ -36,26 +33,22 @@ struct Confined(());
 
 impl Blueprint {
     pub fn new(entry: Entry, ruleset: Option<Ruleset>, filter: Filter, address_space: u64) -> Self {
-        // The default hook asks for the thread's id and may open files for a backtrace.
-        panic::set_hook(Box::new(|panic| {
-            let place = panic.location().map(|at| format!(" at {}:{}", file_name(at.file()), at.line()));
-            let message = clip(panic.payload_as_str().unwrap_or("no message"), 512);
-            *LAST_PANIC.lock().unwrap_or_else(PoisonError::into_inner) =
-                format!("{message}{}", place.unwrap_or_default());
-        }));
         Self { entry, ruleset, filter, address_space }
     }
 
-    /// Runs in a fresh child of `server`.
-    pub fn become_worker(&self, server: Pid, channel: OwnedFd, caps: Caps) -> ! {
-        // The ruleset is a descriptor, so it goes on before they are all closed.
-        let unveiled = self.ruleset.as_ref().map_or(Ok(()), Ruleset::enforce);
+    /// Runs in a fresh child of `server`. What the worker prints goes to `listener`, if there is one.
+    pub fn become_worker(&self, server: Pid, order: Order, channel: OwnedFd, listener: Option<OwnedFd>) -> ! {
+        // These two are descriptors, so they go on before all are closed.
+        let redirected = listener.map_or(Ok(()), print_to);
+        let prepared = redirected.and_then(|()| self.ruleset.as_ref().map_or(Ok(()), Ruleset::enforce));
         let mut channel = Channel::new(sys::keep_only_channel(channel));
-        let outcome = match unveiled.and_then(|()| self.confine(server, caps)) {
+        if let Some(least) = order.diagnostics {
+            diagnostics::turn_on(least);
+        }
+        match prepared.and_then(|()| self.confine(server, order.caps)) {
             Ok(confined) => confined.work(channel, self.entry),
-            Err(why) => channel.send(&FromWorker::Unconfined(why), &[], &[]),
-        };
-        sys::exit(outcome.is_err().into())
+            Err(why) => sys::exit(channel.send(&FromWorker::Unconfined(why), &[], &[]).is_err().into()),
+        }
     }
 
     fn confine(&self, server: Pid, caps: Caps) -> Result<Confined, String> {
@@ -75,24 +68,16 @@ impl Blueprint {
 }
 
 impl Confined {
-    fn work(self, mut channel: Channel, entry: Entry) -> Result<(), Failure> {
-        let (ToWorker::Start { input_len }, request_len) = channel.ask(&FromWorker::Ready)? else { return Ok(()) };
-        let request = channel.read_vec(request_len)?;
-        let job = Job::new(channel, input_len);
-        let last_word = match panic::catch_unwind(AssertUnwindSafe(|| (entry.run)(&request, &job))) {
-            Ok(reply) => match reply.and_then(|reply| job.channel().send(&FromWorker::Done, &[], &reply)) {
-                Ok(()) => return Ok(()),
-                Err(failure) => FromWorker::Failed(failure),
-            },
-            Err(_) => FromWorker::Panicked(LAST_PANIC.lock().unwrap_or_else(PoisonError::into_inner).clone()),
-        };
-        job.channel().send(&last_word, &[], &[])
+    /// It exits with the channel still open.
+    fn work(self, mut channel: Channel, entry: Entry) -> ! {
+        let Ok((input_len, request)) = channel.await_job() else { sys::exit(1) };
+        let job = Job::new(channel, input_len, entry.codec, Runner::Worker);
+        sys::exit(entry.work(&request, &job).is_err().into())
     }
 }
 
-/// The build machine's folders are nobody's business.
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
+fn print_to(listener: OwnedFd) -> Result<(), String> {
+    dup2_stdout(&listener).and_then(|()| dup2_stderr(&listener)).step("send diagnostics to the host")
 }
 
 pub(super) fn set_limits(pledge: Pledge, caps: Caps, address_space: u64) -> Result<(), String> {

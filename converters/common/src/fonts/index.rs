@@ -6,6 +6,7 @@ use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 
 use glovebox_media::{FontResource, INDEX_FONTS};
+use glovebox_protocol::codec::Codec;
 use glovebox_protocol::{Failure, clip};
 use glovebox_worker::{Job, Reader, Task};
 use skrifa::raw::tables::cmap::Cmap;
@@ -33,6 +34,7 @@ pub struct IndexFonts;
 impl Task for IndexFonts {
     type Request = Range<u32>;
     type Reply = ();
+    const CODEC: Codec = Codec::Bincode;
 
     fn name() -> &'static str {
         INDEX_FONTS

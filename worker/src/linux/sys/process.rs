@@ -12,7 +12,7 @@ use nix::sys::signal::SigSet;
 use nix::sys::socket::{ControlMessageOwned, MsgFlags, recvmsg};
 use nix::unistd::{ForkResult, Pid};
 
-/// A worker's channel. Descriptors 0 to 2 are `/dev/null`, and there are no others.
+/// A worker's channel. Descriptors 0 to 2 are `/dev/null`, but for diagnostics, and there are no others.
 pub const CHANNEL: RawFd = 3;
 
 unsafe extern "C" {
@@ -61,7 +61,7 @@ pub fn keep_only_channel(channel: OwnedFd) -> File {
 
 /// One packet, and the descriptors that came with it.
 pub fn receive_with_sockets(socket: &OwnedFd, packet: &mut [u8]) -> nix::Result<(usize, Vec<OwnedFd>)> {
-    let (mut parts, mut space) = ([IoSliceMut::new(packet)], nix::cmsg_space!([RawFd; 2]));
+    let (mut parts, mut space) = ([IoSliceMut::new(packet)], nix::cmsg_space!([RawFd; 3]));
     let message = recvmsg::<()>(socket.as_raw_fd(), &mut parts, Some(&mut space), MsgFlags::empty())?;
     let mut sockets = Vec::new();
     for attached in message.cmsgs()? {

@@ -23,7 +23,9 @@ fn passes(filter: &Filter, number: i64, [a, b, c, d]: [i32; 4]) -> bool {
     let fate = in_child(|| {
         seccompiler::apply_filter(&dry).unwrap();
         filter.install().unwrap();
-        let failed = unsafe { libc::syscall(number, a, b, c, d, 0, DRY_RUN) == -1 };
+        let result = unsafe { libc::syscall(number, a, b, c, d, 0, DRY_RUN) };
+        // `PROBE` pretends that a wake has worked. A real one at address 0 would be refused by the outer filter.
+        let failed = result == -1 || (number, result) == (libc::SYS_futex, 0);
         // `_exit` would leave the mark in its register.
         unsafe { libc::syscall(libc::SYS_exit_group, i32::from(!failed), 0, 0, 0, 0, 0_u64) == 0 }
     });
@@ -33,7 +35,7 @@ fn passes(filter: &Filter, number: i64, [a, b, c, d]: [i32; 4]) -> bool {
 
 fn allows(pledge: Pledge, number: i64, arguments: [i32; 4]) -> bool {
     let matches = |rule: &Rule| rule.only.iter().all(|is| arguments[is.argument as usize] & is.mask == is.value);
-    rules::of(pledge).any(|rule| i64::from(rule.call.id()) == number && matches(rule))
+    rules::in_force(pledge).any(|rule| i64::from(rule.call.id()) == number && matches(rule))
 }
 
 fn everything() -> Pledge {
