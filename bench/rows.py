@@ -12,6 +12,7 @@ from quality import Quality, compare
 from services import CLIENTS, serve
 
 IMAGE_PEERS = ("libvips", "sharp", "Pillow")
+BUBBLEWRAP = ["bwrap", "--unshare-all", "--ro-bind", "/", "/", "/bin/true"]
 
 
 @dataclass(frozen=True)
@@ -105,8 +106,13 @@ def service(bench: Bench) -> Result:
 
 
 def empty(bench: Bench) -> Result:
-    bubblewrap = whole_runs(["bwrap", "--unshare-all", "--ro-bind", "/", "/", "/bin/true"])
-    times = race({"glovebox": bench.glovebox.timer(None), "bubblewrap": bubblewrap}, bench.rounds)
+    times = race({"glovebox": bench.glovebox.timer(None), "bubblewrap": whole_runs(BUBBLEWRAP)}, bench.rounds)
+    return Result(times.pop("glovebox"), times)
+
+
+def confined_true(bench: Bench) -> Result:
+    lines: dict[str, Command] = {"glovebox": [bench.glovebox.program, "run", "--", "/bin/true"], "bubblewrap": BUBBLEWRAP}
+    times = race({name: whole_runs(line) for name, line in lines.items()}, bench.rounds)
     return Result(times.pop("glovebox"), times)
 
 
@@ -134,4 +140,5 @@ ROWS = [
     Row("command, start to exit: PDF page of text", 2, 3, partial(command, pdf=True)),
     Row("service, requests a second: 2 MP JPEG to 512 px", 1.2, 2, service),
     Row("an empty job", 4, 8, empty),
+    Row("command, start to exit: run -- true", 1, 2, confined_true),
 ]

@@ -20,6 +20,22 @@ pub struct Diagnosis {
     pub ok: bool,
     /// One finding for each layer.
     pub layers: Vec<Finding>,
+    /// Whether other people's programs can be confined. Conversions do not depend on it.
+    pub run: RunFinding,
+}
+
+/// How a program fared under [`run`](crate::run).
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct RunFinding {
+    /// Whether it ran, with every required layer.
+    pub works: bool,
+    /// The layers that it had.
+    pub layers: Layers,
+    /// Whether it could be traced, so that refusals can be explained and each new process is counted at once.
+    pub traced: bool,
+    /// What was seen, or why no program can run.
+    pub detail: String,
 }
 
 /// How one layer fared.
@@ -42,6 +58,7 @@ pub struct Finding {
 ///
 /// A host on which no worker can run is a diagnosis too: every layer is then missing, and says why.
 pub fn doctor(mut config: Config) -> Diagnosis {
+    let run = try_run(&config);
     let mut budget = Budget::default();
     let required = config.waive_required();
     budget.max_memory = MEMORY_LIMIT;
@@ -54,7 +71,22 @@ pub fn doctor(mut config: Config) -> Diagnosis {
         Finding { layer, holds, required, detail, remedy: (!holds).then(|| layer.remedy()) }
     });
     let layers: Vec<_> = findings.collect();
-    Diagnosis { ok: layers.iter().all(|finding| finding.holds || !finding.required), layers }
+    Diagnosis { ok: layers.iter().all(|finding| finding.holds || !finding.required), layers, run }
+}
+
+fn try_run(config: &Config) -> RunFinding {
+    match glovebox_run::try_host(config) {
+        Ok((layers, traced)) => {
+            let gap = traced.as_ref().err().map(|gap| format!("; {gap}")).unwrap_or_default();
+            RunFinding {
+                works: true,
+                layers,
+                traced: traced.is_ok(),
+                detail: format!("a program ran under {layers}{gap}"),
+            }
+        }
+        Err(why) => RunFinding { works: false, layers: Layers::default(), traced: false, detail: why.to_string() },
+    }
 }
 
 fn try_layer(broker: &Broker, layer: Layer) -> Result<&'static str, String> {

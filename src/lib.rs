@@ -18,7 +18,7 @@
 //!
 //! Workers run the `glovebox` executable, so this crate links no parser. To deploy a single file
 //! instead, turn on `converters` and write [`worker_program!`] once in your program. To confine a
-//! parser of your own, see [`sandbox`].
+//! parser of your own, see [`sandbox`], and for a program that someone else wrote, [`run`].
 //!
 //! | Feature | Adds |
 //! |---|---|
@@ -47,6 +47,7 @@ pub mod naming;
 mod options;
 mod output;
 mod relay;
+pub mod run;
 pub mod sandbox;
 mod save;
 mod setting;
@@ -65,7 +66,7 @@ pub use glovebox_media::{
 pub use glovebox_protocol::{Error, ErrorKind, Layer, Layers, Limit, escape, steers};
 
 pub use self::answer::Answer;
-pub use self::doctor::{Diagnosis, Finding, doctor};
+pub use self::doctor::{Diagnosis, Finding, RunFinding, doctor};
 pub use self::glovebox::{Builder, Glovebox};
 pub use self::job::{JobBuilder, Progress};
 pub use self::limits::Limits;

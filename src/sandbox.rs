@@ -57,11 +57,13 @@ pub use crate::{Upload, worker_program};
 macro_rules! worker_program {
     ($($task:ty),* $(,)?) => {
         $crate::sandbox::private::worker_program!(@entries &$crate::sandbox::private::built_in(); $($task),*);
+        $crate::sandbox::private::supervisor_program!();
     };
 }
 
 #[doc(hidden)]
 pub mod private {
+    pub use glovebox_run::supervisor_program;
     use glovebox_worker::Entry;
     pub use glovebox_worker::worker_program;
 

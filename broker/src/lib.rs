@@ -16,6 +16,8 @@ mod contract;
 mod gate;
 mod input;
 mod listener;
+#[doc(hidden)]
+pub mod outside;
 mod permit;
 mod pool;
 mod program;

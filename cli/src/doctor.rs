@@ -39,6 +39,8 @@ fn describe(diagnosis: &Diagnosis, out: &mut impl Write) -> io::Result<()> {
             writeln!(out, "{:22} To get it: {}.", "", terms::with_flags(remedy))?;
         }
     }
+    let state = if diagnosis.run.works { "works" } else { "FAILS" };
+    writeln!(out, "\n{:<13} {state:<8} {}", "glovebox run", terms::with_flags(&diagnosis.run.detail))?;
     writeln!(
         out,
         "\n{}",

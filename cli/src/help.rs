@@ -5,9 +5,10 @@ Examples:
   glovebox convert photo.heic -o thumb.webp --width 512 --height 512
   glovebox convert report.pdf --pages all -o pages/
   glovebox sanitize upload.pdf -o safe.pdf
+  glovebox run --read in.txt -- wc -l in.txt
   glovebox convert --help
 
-Exit codes (of several failures, the highest):
+Exit codes (of several failures, the highest; run has its own):
   1  the file is unsupported or corrupt, or needs a password
   2  wrong usage
   3  a limit was exceeded
@@ -46,6 +47,22 @@ pub const SANITIZE: &str = "\
 Examples:
   glovebox sanitize upload.pdf -o safe.pdf
   glovebox sanitize uploads/ -o safe/ --dpi 200 --no-text";
+
+pub const RUN: &str = "\
+The program gets its own executable, the system's libraries, and a scratch folder that TMPDIR names.
+It gets no other file, no other variable and no network. This box is wider than the converters' five calls.
+
+Examples:
+  glovebox run --read in.txt -- wc -l in.txt
+  glovebox run --profile ffmpeg --read in.mp4 --write out/ -- ffmpeg -i in.mp4 -frames:v 1 out/poster.png
+  See what a program is refused:
+    glovebox run --explain -- mytool in.dat
+
+The exit code is the program's, or 128 plus its signal, or:
+  124  it went over a limit
+  125  glovebox failed, or the usage is wrong
+  126  it cannot be executed
+  127  it was not found";
 
 pub const DOCTOR: &str = "\
 Examples:

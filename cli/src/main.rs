@@ -14,6 +14,7 @@ mod manual;
 #[cfg(feature = "queue")]
 mod queue;
 mod read;
+mod run;
 mod serve;
 mod settings;
 mod sources;
@@ -51,6 +52,9 @@ enum Command {
     /// Rebuild PDFs from their pixels, with nothing active left
     #[command(after_help = help::SANITIZE)]
     Sanitize(convert::Args),
+    /// Run another program, such as ffmpeg, with only the files that you give it
+    #[command(after_help = help::RUN)]
+    Run(run::Args),
     /// Run the HTTP service
     Serve(serve::Args),
     /// Try each layer of the sandbox on this host
@@ -74,6 +78,7 @@ impl Command {
             Self::Sanitize(args) => convert::run(Operation::Sanitize, args),
             Self::Inspect(args) => read::run(Operation::Inspect, args),
             Self::Text(args) => read::run(Operation::Text, args),
+            Self::Run(args) => run::run(&args),
             Self::Serve(args) => serve::run(args),
             Self::Doctor(args) => doctor::run(&args),
             #[cfg(feature = "queue")]
@@ -86,6 +91,9 @@ impl Command {
 
 fn main() -> ExitCode {
     interrupt::survive_file_size_limit();
+    if env::args_os().nth(1).is_some_and(|subcommand| subcommand == "run") {
+        return run::main();
+    }
     let command = match config::apply(Cli::command()) {
         Ok(command) => command,
         Err(error) => return console::fail(&error, wants_json()),

@@ -8,7 +8,7 @@ use glovebox_protocol::control::FORK_SERVER_FLAG;
 
 use crate::Entry;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
-pub use crate::linux::{Constructor, enter};
+pub use crate::linux::{Constructor, enter, steps};
 
 static TASKS: Mutex<Vec<Entry>> = Mutex::new(Vec::new());
 

@@ -8,6 +8,7 @@ mod rules;
 mod ruleset;
 mod server;
 mod standalone;
+pub mod steps;
 mod sys;
 #[cfg(test)]
 mod tests;
@@ -21,7 +22,8 @@ pub(crate) use sys::exit;
 pub use sys::{Constructor, enter};
 
 /// Names the step of confinement that failed.
-trait Step<T> {
+pub trait Step<T> {
+    /// Words the error as "cannot `name`: why".
     fn step(self, name: impl Display) -> Result<T, String>;
 }
 
