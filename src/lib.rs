@@ -26,6 +26,7 @@
 //! | `testing` | `sandbox::testing`, which runs a task with no sandbox: for `[dev-dependencies]` |
 //! | `converters` | the decoders and encoders, for [`worker_program!`] |
 //! | `all-codecs` | `converters` with AVIF, HEIC, JPEG XL and SVG |
+//! | `wasm` | `wasi`, which runs WebAssembly modules as tasks |
 //! | `openapi` | `utoipa` schemas for the results |
 //!
 //! Each job runs in a `tracing` span, `glovebox.job`, with its operation or task, input size, input format
@@ -56,6 +57,8 @@ mod spool;
 mod text;
 pub mod units;
 mod upload;
+#[cfg(feature = "wasm")]
+pub mod wasi;
 
 use glovebox_broker::Input;
 pub use glovebox_broker::{Cancel, Config, Load, Usage};

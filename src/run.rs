@@ -17,4 +17,6 @@
 //!
 //! This box is wider than the converters' five calls, and what the program writes is not checked.
 
+#[doc(hidden)]
+pub use glovebox_run::Screen;
 pub use glovebox_run::{Ability, Child, Command, Denial, Ending, Explanation, Output, Profile, Remedy, Standby, Stdio};

@@ -65,7 +65,7 @@ macro_rules! worker_program {
 pub mod private {
     pub use glovebox_run::supervisor_program;
     use glovebox_worker::Entry;
-    pub use glovebox_worker::worker_program;
+    pub use glovebox_worker::{program::wanted_task, worker_program};
 
     /// The tasks that every worker program has.
     pub fn built_in() -> Vec<Entry> {

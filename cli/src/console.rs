@@ -40,10 +40,11 @@ impl Write for Stdout {
 }
 
 /// Gives `write` sole use of stdout.
-pub fn print(write: impl FnOnce(&mut BufWriter<Stdout>) -> Result<(), Error>) -> Result<(), Error> {
+pub fn print<T>(write: impl FnOnce(&mut BufWriter<Stdout>) -> Result<T, Error>) -> Result<T, Error> {
     let mut out = BufWriter::new(Stdout(io::stdout().lock()));
-    write(&mut out)?;
-    out.flush().map_err(|cause| Error::io("write to stdout", cause))
+    let value = write(&mut out)?;
+    out.flush().map_err(|cause| Error::io("write to stdout", cause))?;
+    Ok(value)
 }
 
 /// Prints `value` as one line of JSON.

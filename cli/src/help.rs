@@ -57,6 +57,8 @@ Examples:
   glovebox run --profile ffmpeg --read in.mp4 --write out/ -- ffmpeg -i in.mp4 -frames:v 1 out/poster.png
   See what a program is refused:
     glovebox run --explain -- mytool in.dat
+  Run a WASI module within the five calls, in a build with the wasm feature:
+    glovebox run -- unpack.wasm --strict < in.dat > out.dat
 
 The exit code is the program's, or 128 plus its signal, or:
   124  it went over a limit

@@ -20,6 +20,8 @@ mod settings;
 mod sources;
 mod tally;
 mod terms;
+#[cfg(feature = "wasm")]
+mod wasm;
 mod write;
 
 use std::process::ExitCode;
@@ -28,7 +30,10 @@ use std::{env, fmt};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use glovebox::{Error, ErrorKind, Operation};
 
+#[cfg(not(feature = "wasm"))]
 glovebox::worker_program!();
+#[cfg(feature = "wasm")]
+glovebox::worker_program!(wasm::Task);
 
 /// Convert untrusted images and PDFs, each in a sandbox of its own
 #[derive(Parser)]

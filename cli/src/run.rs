@@ -110,8 +110,11 @@ pub fn main() -> ExitCode {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode, Error> {
-    let config = args.sandbox.apply(Config::default().budget(args.limits.budget()));
     let Some((program, arguments)) = args.program.split_first() else { return Err(usage("name a program")) };
+    if program.as_bytes().ends_with(b".wasm") {
+        return args.run_module(program, arguments);
+    }
+    let config = args.sandbox.apply(Config::default().budget(args.limits.budget()));
     let Ending { exit_code, error, explanation, .. } = args.command(program)?.args(arguments).supervise(&config);
     if let Some(explanation) = explanation {
         explain(&explanation);
@@ -134,6 +137,35 @@ impl Limits {
 }
 
 impl Args {
+    #[cfg(feature = "wasm")]
+    fn run_module(&self, module: &OsStr, arguments: &[OsString]) -> Result<ExitCode, Error> {
+        let grants = [
+            ("--profile", self.profile.is_some()),
+            ("--read", !self.read.is_empty()),
+            ("--write", !self.write.is_empty()),
+            ("--execute", !self.execute.is_empty()),
+            ("--allow", !self.allow.is_empty()),
+            ("--env", !self.env.is_empty()),
+            ("--explain", self.explain),
+        ];
+        if let Some((flag, _)) = grants.iter().find(|(_, is_given)| *is_given) {
+            return Err(usage(format_args!(
+                "{flag} is not for a module, which has only its arguments and its streams"
+            )));
+        }
+        // A module is one thread that never sleeps, and a piped input is all that is stored for it.
+        let mut budget = self.limits.budget();
+        budget.max_job_time = self.limits.max_cpu_time.or(budget.max_job_time);
+        budget.max_input = self.limits.max_scratch.unwrap_or(budget.max_input);
+        let config = self.sandbox.apply(Config::default().budget(budget).warm(0));
+        crate::wasm::run(module.as_ref(), arguments, config)
+    }
+
+    #[cfg(not(feature = "wasm"))]
+    fn run_module(&self, _module: &OsStr, _arguments: &[OsString]) -> Result<ExitCode, Error> {
+        Err(usage("this build runs no WebAssembly: use the release archive's, or build with `--features wasm`"))
+    }
+
     fn command(&self, program: &OsStr) -> Result<Command, Error> {
         let mut command = Command::new(program);
         command.profile(&self.profile()?).stdin(Stdio::inherit()).explain(self.explain);
@@ -196,7 +228,7 @@ fn explain(explanation: &Explanation) {
     }
 }
 
-fn fail(error: &Error) -> ExitCode {
+pub fn fail(error: &Error) -> ExitCode {
     let own_settings = ["max_cpu_time", "max_scratch", "max_processes", "execute"];
     let with_flag =
         |message: String, name: &&str| message.replace(&format!("`{name}`"), &format!("--{}", name.replace('_', "-")));

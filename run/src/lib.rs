@@ -20,6 +20,7 @@ mod command;
 mod denial;
 mod message;
 mod profile;
+mod screen;
 mod stdio;
 
 #[cfg_attr(all(target_os = "linux", target_env = "gnu"), path = "linux/mod.rs")]
@@ -36,6 +37,8 @@ use glovebox_protocol::{Error, ErrorKind};
 #[doc(hidden)]
 pub use os::{enter, try_host};
 pub use profile::Profile;
+#[doc(hidden)]
+pub use screen::Screen;
 pub use stdio::Stdio;
 
 /// Makes this executable able to supervise its own runs. `glovebox::worker_program!` includes it.

@@ -5,33 +5,25 @@ mod support;
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use support::{GLOVEBOX, Run, Scratch};
-
-/// Runs a line of shell, in which `glovebox` is the command under test.
-fn shell(scratch: &Scratch, line: &str) -> Run {
-    let script = format!("glovebox() {{ \"$0\" \"$@\"; }}; set -o pipefail; {line}");
-    let mut bash = Command::new("/bin/bash");
-    bash.args(["-c", &script, GLOVEBOX]).env_clear().env("PATH", "/usr/bin:/bin");
-    Run::of(bash.current_dir(scratch.path("")))
-}
+use support::{GLOVEBOX, Scratch};
 
 #[test]
 fn program_uses_the_files_that_it_is_given_and_no_others() {
     let scratch = Scratch::new();
     scratch.write("in.txt", "b\na\n");
-    assert_eq!(shell(&scratch, "glovebox run --read in.txt -- wc -l in.txt").ok().text(), "2 in.txt\n");
-    shell(&scratch, "glovebox run -- wc -l in.txt").exits(1);
-    shell(&scratch, "glovebox run --read in.txt --write out/ sort in.txt -o out/sorted").ok();
+    assert_eq!(scratch.shell("glovebox run --read in.txt -- wc -l in.txt").ok().text(), "2 in.txt\n");
+    scratch.shell("glovebox run -- wc -l in.txt").exits(1);
+    scratch.shell("glovebox run --read in.txt --write out/ sort in.txt -o out/sorted").ok();
     assert_eq!(scratch.read("out/sorted"), b"a\nb\n");
-    shell(&scratch, "ffmpeg -f lavfi -i testsrc=d=1 in.mp4").ok();
-    shell(
-        &scratch,
-        "glovebox run --profile ffmpeg --read in.mp4 --write out/ -- ffmpeg -i in.mp4 -frames:v 1 out/poster.png",
-    )
-    .ok();
+    scratch.shell("ffmpeg -f lavfi -i testsrc=d=1 in.mp4").ok();
+    scratch
+        .shell(
+            "glovebox run --profile ffmpeg --read in.mp4 --write out/ -- ffmpeg -i in.mp4 -frames:v 1 out/poster.png",
+        )
+        .ok();
     assert!(scratch.read("out/poster.png").starts_with(b"\x89PNG"));
 }
 
@@ -67,7 +59,7 @@ fn exit_code_is_the_programs_or_as_timeout_and_env_give() {
         ("-- ./plain", 126, "not executable"),
         ("-- no-such-program", 127, "cannot find the program"),
     ] {
-        let run = shell(&scratch, &format!("glovebox run {arguments}")).exits(code);
+        let run = scratch.shell(&format!("glovebox run {arguments}")).exits(code);
         assert!(run.stderr.contains(words), "{arguments}: {}", run.stderr);
     }
 }
@@ -75,29 +67,29 @@ fn exit_code_is_the_programs_or_as_timeout_and_env_give() {
 #[test]
 fn pipes_work() {
     let scratch = Scratch::new();
-    assert_eq!(shell(&scratch, "seq 100000 | glovebox run -- sort -rn | glovebox run -- tail -1").ok().text(), "1\n");
-    assert_eq!(shell(&scratch, "glovebox run -- yes | head -1").exits(141).text(), "y\n");
-    assert_eq!(shell(&scratch, "glovebox run -- sh -c 'echo 1; echo 2 >&2; echo 3' 2>&1").ok().text(), "1\n2\n3\n");
-    assert_eq!(shell(&scratch, "seq 2 | while read n; do glovebox run -- echo $n; done").ok().text(), "1\n2\n");
+    assert_eq!(scratch.shell("seq 100000 | glovebox run -- sort -rn | glovebox run -- tail -1").ok().text(), "1\n");
+    assert_eq!(scratch.shell("glovebox run -- yes | head -1").exits(141).text(), "y\n");
+    assert_eq!(scratch.shell("glovebox run -- sh -c 'echo 1; echo 2 >&2; echo 3' 2>&1").ok().text(), "1\n2\n3\n");
+    assert_eq!(scratch.shell("seq 2 | while read n; do glovebox run -- echo $n; done").ok().text(), "1\n2\n");
 }
 
 #[test]
 fn variables_are_passed_only_by_name_and_limits_come_from_the_config_file() {
     let scratch = Scratch::new();
-    let run = shell(&scratch, "A=1 B=2 glovebox run --env A --env C=3 --env UNSET -- env").ok();
+    let run = scratch.shell("A=1 B=2 glovebox run --env A --env C=3 --env UNSET -- env").ok();
     assert!(run.text().starts_with("A=1\nC=3\nTMPDIR=/") && run.text().lines().count() == 3, "{run:?}");
     scratch.write("glovebox.toml", "max-output = 4\nmax-pixels = 9\n");
-    assert_eq!(shell(&scratch, "glovebox run --config glovebox.toml -- yes").exits(124).text(), "y\ny\n");
+    assert_eq!(scratch.shell("glovebox run --config glovebox.toml -- yes").exits(124).text(), "y\ny\n");
 }
 
 #[test]
 fn explain_names_the_flag_even_when_a_limit_ends_the_program() {
     let scratch = Scratch::new();
     let path = scratch.write("in.txt", "a").canonicalize().unwrap();
-    let run = shell(&scratch, "glovebox run --explain --max-output 1k -- cat in.txt /dev/zero").exits(124);
+    let run = scratch.shell("glovebox run --explain --max-output 1k -- cat in.txt /dev/zero").exits(124);
     let line = format!("glovebox: refused openat {0}: allow it with --read {0}\n", path.display());
     assert!(run.stderr.contains(&line), "{}", run.stderr);
-    assert_eq!(shell(&scratch, "glovebox run --explain -- true").ok().stderr, "glovebox: nothing was refused\n");
+    assert_eq!(scratch.shell("glovebox run --explain -- true").ok().stderr, "glovebox: nothing was refused\n");
 }
 
 #[test]

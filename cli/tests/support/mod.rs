@@ -57,6 +57,14 @@ impl Scratch {
         self.0.path().join(name)
     }
 
+    /// Runs a line of shell here, in which `glovebox` is the command under test.
+    pub fn shell(&self, line: &str) -> Run {
+        let script = format!("glovebox() {{ \"$0\" \"$@\"; }}; set -o pipefail; {line}");
+        let mut bash = Command::new("/bin/bash");
+        bash.args(["-c", &script, GLOVEBOX]).env_clear().env("PATH", "/usr/bin:/bin");
+        Run::of(bash.current_dir(self.path("")))
+    }
+
     /// Writes a file, with the folders above it.
     pub fn write(&self, name: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> PathBuf {
         let path = self.path(name);

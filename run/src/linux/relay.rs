@@ -6,13 +6,14 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, mpsc::Sender};
-use std::{mem, thread};
+use std::thread;
 
-use glovebox_protocol::{Error, steers};
+use glovebox_protocol::Error;
 use nix::fcntl::{FcntlArg, OFlag, SpliceFFlags, fcntl, tee};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
 use super::supervisor::Event;
+use crate::Screen;
 use crate::message::{Cap, End};
 
 const PIECE: usize = 64 << 10;
@@ -131,37 +132,6 @@ fn copy_output(mut pipe: &PipeReader, destination: File, room: &AtomicU64) -> io
     }
 }
 
-/// Makes a program's output plain text, so that it cannot steer a terminal.
-#[derive(Default)]
-struct Screen {
-    /// The start of a character whose end has not come yet.
-    partial: Vec<u8>,
-}
-
-impl Screen {
-    /// No bytes mean the end.
-    fn show(&mut self, bytes: &[u8]) -> String {
-        let all = [&mem::take(&mut self.partial), bytes].concat();
-        let mut text = String::new();
-        let mut chunks = all.utf8_chunks().peekable();
-        while let Some(chunk) = chunks.next() {
-            for c in chunk.valid().chars() {
-                if steers(c) && !matches!(c, '\n' | '\r' | '\t') {
-                    text.extend(c.escape_default());
-                } else {
-                    text.push(c);
-                }
-            }
-            if chunks.peek().is_none() && !bytes.is_empty() {
-                self.partial = chunk.invalid().to_vec();
-            } else if !chunk.invalid().is_empty() {
-                text.push(char::REPLACEMENT_CHARACTER);
-            }
-        }
-        text
-    }
-}
-
 /// A stream that blocks, even if the host has set it not to.
 struct Patient(File);
 
@@ -190,20 +160,5 @@ impl Write for Patient {
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn screen_gets_the_same_plain_text_however_it_is_cut() {
-        let bytes = ["é語\r\n\x1b[2J\u{9b}".as_bytes(), b"\xff!\xe8"].concat();
-        for size in 1..=bytes.len() {
-            let mut screen = Screen::default();
-            let shown: String = bytes.chunks(size).chain([&[][..]]).map(|piece| screen.show(piece)).collect();
-            assert_eq!(shown, "é語\r\n\\u{1b}[2J\\u{9b}\u{fffd}!\u{fffd}");
-        }
     }
 }
