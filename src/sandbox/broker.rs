@@ -107,6 +107,15 @@ impl Broker {
     }
 }
 
+/// To the queue and the pools alone, which is what a [`Command`](crate::run::Command) takes.
+impl std::ops::Deref for Broker {
+    type Target = glovebox_broker::Broker;
+
+    fn deref(&self) -> &Self::Target {
+        &self.core
+    }
+}
+
 impl std::fmt::Debug for Broker {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.core.fmt(f)
