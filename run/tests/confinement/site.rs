@@ -48,7 +48,7 @@ impl Site {
         }
         // This process runs one test.
         unsafe { env::set_var("TMPDIR", folder.join("tmp")) };
-        let site = Self { host, broker: Broker::new().unwrap(), folder, _owned: owned };
+        let site = Self { host, broker: Broker::with_config(<_>::default()).unwrap(), folder, _owned: owned };
         site.reset();
         site
     }
