@@ -111,6 +111,7 @@ fn examples_in_the_help_work_as_written() {
     for name in ["report.pdf", "upload.pdf", "uploads/a.pdf"] {
         scratch.write(name, pdf(2));
     }
+    scratch.write("in.txt", "a line\n");
     for command in ["", "convert ", "inspect ", "text ", "sanitize "] {
         let help = scratch.line(&format!("{command}--help")).ok();
         let examples: Vec<_> = help.text().lines().filter_map(|line| line.trim().strip_prefix("glovebox ")).collect();

@@ -50,6 +50,9 @@ fn damaged_files_cost_typed_errors_and_never_a_violation() {
     let limits = Limits::default().max_pixels(20_000_000).timeout(Duration::from_secs(10));
     let config = Config::default().worker_program(support::GLOVEBOX);
     let glovebox = Glovebox::builder().config(config).limits(limits).build().unwrap();
+    // The first file that needs a font starts the indexer's fork servers, which are no leak.
+    let needs_font = br#"<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><text y="9">a</text></svg>"#;
+    glovebox.convert(needs_font, &Options::new(Format::Png)).unwrap();
     let (originals, formats) = (originals(), [Format::Jpeg, Format::Png, Format::Webp, Format::Gif, Format::Pdf]);
     let (mut outcomes, mut settled, mut faults) = (BTreeMap::<_, u32>::new(), footprint(), Vec::new());
     for copy in 0..copies {
