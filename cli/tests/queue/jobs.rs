@@ -64,7 +64,7 @@ fn bad_job_fails_once_with_its_reason() {
         (json!({ "output": "b" }), "usage", "format"),
         (json!({ "output": "a.png" }), "usage", "is an input"),
         (json!({ "input": "absent.png" }), "io", "no such key"),
-        (json!({ "options": { "max-pixels": "1M" } }), "limit", "--max-pixels"),
+        (json!({ "options": { "max-pixels": "1M" } }), "limit", "the operator sets it with `max-pixels`"),
     ];
     for (index, (change, kind, reason)) in bad.iter().enumerate() {
         let mut job = json!({ "version": 1, "id": index.to_string(), "input": "a.png", "output": "b.png" });

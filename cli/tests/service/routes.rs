@@ -182,7 +182,7 @@ fn each_fault_has_its_status_and_kind() {
     convert("html_named_jpg.jpg").problem(415, "unsupported", "");
     convert("jpeg_cut_in_half.jpg").problem(422, "corrupt", "");
     convert("pdf_password_missing.pdf").problem(422, "password", "");
-    convert("png_320_megapixels.png").problem(422, "limit", "--max-pixels");
+    convert("png_320_megapixels.png").problem(422, "limit", "the operator sets it with `max-pixels`");
     server.post("/v1/convert?accept=png", &[], &photo()).problem(415, "unsupported", "");
     server.get("/v1/convert").problem(405, "usage", "method");
     server.get("/v2").problem(404, "usage", "route");

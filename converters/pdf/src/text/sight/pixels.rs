@@ -178,10 +178,12 @@ impl Patch {
     }
 
     /// Whether about half of it or more is near its lightest or its darkest, as in print and not in a photograph.
+    /// Beside a black bar, it is the two together that fill most of it.
     fn is_mostly_paper(&self) -> bool {
         let [darkest, lightest] = self.range();
         let near = |end: u8| self.samples().filter(|sample| sample.abs_diff(end) <= (lightest - darkest) / 4).count();
-        20 * near(darkest).max(near(lightest)) >= 9 * self.samples().count()
+        let (dark, light, all) = (near(darkest), near(lightest), self.samples().count());
+        20 * dark.max(light) >= 9 * all || 4 * (dark + light) >= 3 * all
     }
 }
 
