@@ -117,7 +117,7 @@ impl Report {
     fn event(&mut self, event: Event) {
         match event {
             Event::Refused(input, error) => {
-                let error = terms::error(&error);
+                let error = terms::error(error);
                 self.counts.refused += 1;
                 self.tally.add(Some(error.kind()));
                 self.bar.above(|| console::say(format_args!("glovebox: {input}: {}: {error}", error.kind())));
