@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{Converted, Facts, Inspected, Text, Usage, Warning};
+use crate::{Converted, Facts, Helper, Inspected, Text, Usage, Warning};
 
 /// The result of [`Glovebox::run`](crate::Glovebox::run). As JSON it is just its content.
 #[derive(Debug, Serialize)]
@@ -39,6 +39,14 @@ impl Answer {
         | Self::Facts(Inspected { warnings, .. })
         | Self::Text(Text { warnings, .. })) = self;
         warnings
+    }
+
+    /// The helpers that ran.
+    pub fn helpers(&self) -> &[Helper] {
+        let (Self::Files(Converted { helpers, .. })
+        | Self::Facts(Inspected { helpers, .. })
+        | Self::Text(Text { helpers, .. })) = self;
+        helpers
     }
 
     /// What the workers used, and the layers that confined them.

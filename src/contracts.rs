@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use glovebox_media::{DECODE, DecodeRequest, ENCODE, Encoding, INDEX_FONTS, Report};
+use glovebox_media::{DECODE, DecodeRequest, ENCODE, Encoding, INDEX_FONTS, READ_OCR, Report, Word};
 
 use crate::sandbox::{Codec, Contract};
 
@@ -39,5 +39,17 @@ impl Contract for IndexFonts {
 
     fn task_name() -> &'static str {
         INDEX_FONTS
+    }
+}
+
+pub(crate) struct ReadOcr;
+
+impl Contract for ReadOcr {
+    type Request = [f32; 2];
+    type Reply = Vec<Word>;
+    const TASK_CODEC: Codec = Codec::Bincode;
+
+    fn task_name() -> &'static str {
+        READ_OCR
     }
 }

@@ -8,10 +8,12 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use glovebox_media::{DECODE, ENCODE};
 
 use crate::fonts::Fonts;
+use crate::helpers::Helpers;
 use crate::sandbox::Broker;
 use crate::spool::Spool;
 use crate::{
-    Answer, Config, Converted, Inspected, JobBuilder, Layers, Limits, Load, Operation, Options, Result, Text, Upload,
+    Answer, Config, Converted, Helper, Inspected, JobBuilder, Layers, Limits, Load, Operation, Options, Result, Text,
+    Upload,
 };
 
 /// Converts untrusted files in the sandbox. Make one and share it: clones use the same workers.
@@ -27,6 +29,7 @@ pub struct Glovebox {
 pub(crate) struct Shared {
     pub limits: Limits,
     pub fonts: Fonts,
+    pub helpers: Helpers,
     started: AtomicBool,
 }
 
@@ -50,6 +53,8 @@ pub struct Builder {
     limits: Limits,
     font_folders: Option<Vec<PathBuf>>,
     spool_budget: Option<u64>,
+    helpers: Vec<Helper>,
+    waiting_helpers: Option<usize>,
     lazy: bool,
 }
 
@@ -75,6 +80,17 @@ impl Builder {
         Self { spool_budget: Some(bytes), ..self }
     }
 
+    /// Turns on these helpers, which must be installed. Their box is wider than a worker's, so by default none is on.
+    pub fn helpers(self, helpers: impl IntoIterator<Item = Helper>) -> Self {
+        Self { helpers: helpers.into_iter().collect(), ..self }
+    }
+
+    /// How many LibreOffices wait ready for a file, if that helper is on. Each spares a job a second, and holds
+    /// about 200 MB. By default one does, unless the builder is [`lazy`](Self::lazy).
+    pub fn waiting_helpers(self, count: usize) -> Self {
+        Self { waiting_helpers: Some(count), ..self }
+    }
+
     /// Whether to start nothing until a job needs it, which suits a program that runs one job. A
     /// broken sandbox then shows in that job's error.
     pub fn lazy(self, lazy: bool) -> Self {
@@ -82,15 +98,17 @@ impl Builder {
     }
 
     /// Starts the fork servers. Fails with `sandbox` if the worker program is missing or of another
-    /// build, or if this host lacks a required layer.
+    /// build, or if this host lacks a required layer or a helper that is on.
     pub fn build(self) -> Result<Glovebox> {
         let config = self.config.budget(self.limits.budget());
         let broker = Broker::with_spool_budget(config, self.spool_budget.unwrap_or(u64::MAX))?;
         let fonts = Fonts::new(self.font_folders)?;
-        let shared = Shared { limits: self.limits, fonts, started: AtomicBool::new(false) };
+        let helpers = Helpers::new(self.helpers, self.waiting_helpers.unwrap_or((!self.lazy).into()));
+        let shared = Shared { limits: self.limits, fonts, helpers, started: AtomicBool::new(false) };
         let glovebox = Glovebox { broker, shared: Arc::new(shared) };
         if !self.lazy {
             glovebox.start()?;
+            glovebox.shared.helpers.prepare(&glovebox.broker)?;
         }
         Ok(glovebox)
     }
@@ -107,7 +125,7 @@ impl Glovebox {
         Builder::default()
     }
 
-    /// Converts an image or pages of a PDF, to one output or to several variants.
+    /// Converts an image, pages of a document or a frame of a video, to one output or to several variants.
     ///
     /// ```
     /// # use glovebox::{Format, Glovebox, Options};
@@ -147,7 +165,7 @@ impl Glovebox {
         self.job().inspect(upload, options)
     }
 
-    /// Reads the words of a PDF: of all pages, unless the options name some.
+    /// Reads the words of a document: of all pages, unless the options name some. A picture takes `ocr`.
     ///
     /// ```
     /// # use glovebox::{Glovebox, Options};

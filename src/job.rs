@@ -1,15 +1,17 @@
 //! One job, from options to result: take a permit, start the workers, and trust neither.
 
 use glovebox_broker::Permit;
-use glovebox_media::{Checker, Piece, Report};
+use glovebox_media::{Piece, Report};
 
-use crate::contracts::Decode;
+use crate::glovebox::Shared;
+use crate::helpers::Stage;
 use crate::options::Plan;
-use crate::relay::{Decoder, Encoder};
-use crate::text::Pages;
+use crate::reading::{self, Read, Reading};
+use crate::relay::Encoder;
+use crate::text::{Content, Pages};
 use crate::{
-    Answer, Cancel, Converted, Error, ErrorKind, Glovebox, Input, Inspected, Operation, Options, Output, Page, Result,
-    Text, Upload, span,
+    Answer, Cancel, Converted, Error, ErrorKind, Glovebox, Input, Inspected, Operation, Options, Output, Result, Text,
+    Upload, span,
 };
 
 /// How far a job has come.
@@ -80,42 +82,42 @@ impl<'a> JobBuilder<'a> {
 
     /// As [`Glovebox::inspect`](crate::Glovebox::inspect).
     pub fn inspect(self, upload: impl Into<Upload>, options: &Options) -> Result<Inspected> {
-        self.decode(Operation::Inspect, upload.into(), options, |mut decoder, mut checker, _, _| {
-            decoder.relay(&mut checker, |_, _, _| Ok(()))?;
-            let (Report { facts, mut warnings, .. }, usage) = decoder.finish(&checker)?;
+        self.decode(Operation::Inspect, upload.into(), options, |mut reading, _, _| {
+            reading.relay(|_, _, _| Ok(()))?;
+            let (Read { report: Report { facts, mut warnings, .. }, helpers, usage }, _) = reading.finish()?;
             warnings.extend(options.warnings(Operation::Inspect, &facts, &[]));
-            Ok(Inspected { facts, warnings, usage })
+            Ok(Inspected { facts, warnings, helpers, usage })
         })
     }
 
     /// As [`Glovebox::text`](crate::Glovebox::text).
     pub fn text(self, upload: impl Into<Upload>, options: &Options) -> Result<Text> {
         let mut pages = Pages::new(self.glovebox.new_spool());
-        self.decode(Operation::Text, upload.into(), options, |mut decoder, mut checker, _, _| {
-            decoder.relay(&mut checker, |_, piece, _| match piece {
-                Piece::Words { page, points: [width, height], words } => {
-                    pages.push(&Page { page, width, height, words })
-                }
+        self.decode(Operation::Text, upload.into(), options, |mut reading, _, _| {
+            reading.relay(|_, piece, _| match piece {
+                Piece::Words { page, points, words } => pages.push(page, &Content::Placed(points, words)),
+                Piece::Passage { page, text } => pages.push(page, &Content::Flowing(text)),
                 Piece::Frame(_) | Piece::Rows | Piece::GreyRows | Piece::Navigation(_) => Ok(()),
             })?;
-            let (Report { facts, mut warnings, .. }, usage) = decoder.finish(&checker)?;
+            let (Read { report: Report { facts, mut warnings, .. }, helpers, usage }, checker) = reading.finish()?;
             if checker.delivered() == 0 {
-                let why = format_args!("the input is {}, and text is read only from PDFs", facts.format);
+                let why = format_args!("the input is {}, and text is read only from documents", facts.format);
                 return Err(Error::new(ErrorKind::Unsupported, why));
             }
             warnings.extend(options.warnings(Operation::Text, &facts, &[]));
-            Ok(Text { facts, warnings, pages, usage })
+            Ok(Text { facts, warnings, helpers, pages, usage })
         })
     }
 
     fn make_files(self, operation: Operation, upload: Upload, options: &Options) -> Result<Converted> {
         let glovebox = self.glovebox;
-        self.decode(operation, upload, options, |mut decoder, mut checker, plan, permit| {
+        self.decode(operation, upload, options, |mut reading, plan, permit| {
             let mut encoder = Encoder::new(glovebox, permit, plan.encodings());
-            decoder.relay(&mut checker, |checker, piece, data| encoder.feed(checker, &piece, data))?;
-            encoder.drain(&mut checker)?;
+            reading.relay(|checker, piece, data| encoder.feed(checker, &piece, data))?;
+            encoder.drain(&mut reading.checker)?;
             // The decoder's exit is awaited while the encoder works.
-            let (Report { facts, mut warnings, removed, placeholders }, decoder_usage) = decoder.finish(&checker)?;
+            let (Read { report, helpers, usage }, mut checker) = reading.finish()?;
+            let Report { facts, mut warnings, removed, placeholders } = report;
             let (written, encoder_usage) = encoder.finish(&mut checker)?;
 
             let mut outputs = Vec::new();
@@ -123,7 +125,7 @@ impl<'a> JobBuilder<'a> {
                 outputs.extend(Output::split(spool, &files, plan.names.get(index), plan.numbers_pages));
             }
             warnings.extend(options.warnings(operation, &facts, &outputs));
-            Ok(Converted { outputs, facts, warnings, removed, placeholders, usage: decoder_usage.and(encoder_usage) })
+            Ok(Converted { outputs, facts, warnings, removed, placeholders, helpers, usage: usage.and(encoder_usage) })
         })
     }
 
@@ -133,18 +135,19 @@ impl<'a> JobBuilder<'a> {
         operation: Operation,
         mut upload: Upload,
         options: &Options,
-        work: impl FnOnce(Decoder, Checker, &Plan, &Permit) -> Result<T>,
+        work: impl FnOnce(Reading, &Plan, &Permit) -> Result<T>,
     ) -> Result<T> {
         span::of_job(operation.name(), |span| {
             let plan = Plan::new(operation, options, self.glovebox.limits())?;
             let input = upload.open(self.glovebox.new_spool(), plan.budget.max_input)?;
             span.record("input_bytes", input.size()?);
             let permit = self.admit(&plan, &input)?;
-            let fonts = self.glovebox.shared.fonts.for_job(&permit);
-            let mut session = permit.start::<Decode>(&plan.request, input)?;
-            session.grant(&fonts);
-            let decoder = Decoder::new(session, &permit, &plan.request, &mut *self.progress);
-            work(decoder, Checker::new(&plan.request), &plan, &permit)
+            let Shared { fonts, helpers, .. } = &*self.glovebox.shared;
+            let stage = Stage { broker: &self.glovebox.broker, permit: &permit, budget: plan.budget };
+            let fonts = fonts.for_job(&permit);
+            reading::read(stage, helpers, &fonts, &plan, input, &mut *self.progress, |reading| {
+                work(reading, &plan, &permit)
+            })
         })
     }
 
@@ -154,6 +157,8 @@ impl<'a> JobBuilder<'a> {
         if encodes {
             self.glovebox.start()?;
         }
-        self.glovebox.broker.admit(plan.budget, if encodes { 2 } else { 1 }, &self.cancel)
+        // Tesseract runs beside the workers. The other helpers have ended before those start.
+        let at_once = 1 + u32::from(encodes) + u32::from(plan.ocr.is_some());
+        self.glovebox.broker.admit(plan.budget, at_once, &self.cancel)
     }
 }

@@ -1,4 +1,4 @@
-//! Converts images and PDFs that you must not trust, in a sandbox.
+//! Converts images, documents and videos that you must not trust, in a sandbox.
 //!
 //! Each file is parsed by a fresh worker process that can make five system calls and reach nothing
 //! but one channel. A second worker, which never saw the file, writes the output from checked pixels.
@@ -42,11 +42,13 @@ mod doctor;
 #[cfg_attr(not(test), deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing))]
 mod fonts;
 mod glovebox;
+mod helpers;
 mod job;
 mod limits;
 pub mod naming;
 mod options;
 mod output;
+mod reading;
 mod relay;
 pub mod run;
 pub mod sandbox;
@@ -63,14 +65,15 @@ pub mod wasi;
 use glovebox_broker::Input;
 pub use glovebox_broker::{Cancel, Config, Load, Usage};
 pub use glovebox_media::{
-    ActiveContent, Facts, Fit, Format, Gamut, Hyphen, PageSize, PdfFacts, Placeholders, Removed, Warning, WarningKind,
-    Word,
+    ActiveContent, Facts, Fit, Format, Gamut, Helper, Hyphen, OfficeFacts, PageSize, PdfFacts, Placeholders, Removed,
+    Warning, WarningKind, Word,
 };
 pub use glovebox_protocol::{Error, ErrorKind, Layer, Layers, Limit, escape, steers};
 
 pub use self::answer::Answer;
 pub use self::doctor::{Diagnosis, Finding, RunFinding, doctor};
 pub use self::glovebox::{Builder, Glovebox};
+pub use self::helpers::HelperFinding;
 pub use self::job::{JobBuilder, Progress};
 pub use self::limits::Limits;
 pub use self::options::{Gravity, Options};

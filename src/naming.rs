@@ -35,8 +35,9 @@ impl Naming {
         }
     }
 
-    /// [`in_folder`](Self::in_folder) for each of a batch's inputs. One whose format is left to the picture
-    /// keeps its own extension if it could take another's name: `IMG_1.HEIC.jpg` beside `IMG_1.jpg`.
+    /// [`in_folder`](Self::in_folder) for each of a batch's inputs. An office document, a video, and one whose
+    /// format is left to the picture keep their own extension if they could take another's name: `IMG_1.HEIC.jpg`
+    /// beside `IMG_1.jpg`.
     pub fn for_batch(folder: &Path, names: &[&Path], options: &Options) -> Vec<Self> {
         let mut namings: Vec<_> = names.iter().map(|name| Self::in_folder(folder, name, options)).collect();
         let mut takers = HashMap::<_, usize>::new();
@@ -44,8 +45,10 @@ impl Naming {
             *takers.entry(pattern).or_default() += 1;
         }
         for (naming, name) in namings.iter_mut().zip(names) {
-            if naming.options.is_auto_format() && naming.patterns().iter().any(|pattern| takers[pattern] > 1) {
-                naming.base = folder.join(name).with_added_extension(Format::Jpeg.extension());
+            let gives_way = naming.options.is_auto_format() || format_of(name).and_then(Format::helper).is_some();
+            if gives_way && naming.patterns().iter().any(|pattern| takers[pattern] > 1) {
+                let format = naming.options.output_format().unwrap_or(Format::Jpeg);
+                naming.base = folder.join(name).with_added_extension(format.extension());
             }
         }
         namings

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::spool::Spooled;
 use crate::upload::STEP;
-use crate::{Error, Facts, Format, Placeholders, Removed, Result, Usage, Warning};
+use crate::{Error, Facts, Format, Helper, Placeholders, Removed, Result, Usage, Warning};
 
 /// The result of [`Glovebox::inspect`](crate::Glovebox::inspect).
 #[derive(Clone, Debug, Serialize)]
@@ -20,6 +20,9 @@ pub struct Inspected {
     pub facts: Facts,
     /// What is wrong with it, short of failure.
     pub warnings: Vec<Warning>,
+    /// The helpers that ran.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub helpers: Vec<Helper>,
     /// What the worker used, and the layers that confined it.
     #[serde(skip)]
     pub usage: Usage,
@@ -43,6 +46,9 @@ pub struct Converted {
     /// Present if they were asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub placeholders: Option<Placeholders>,
+    /// The helpers that ran.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub helpers: Vec<Helper>,
     /// What the workers used, and the layers that confined them.
     #[serde(skip)]
     pub usage: Usage,

@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 use std::io::Write;
 
-use glovebox_broker::{Event, Permit, Session};
+use glovebox_broker::{Event, Permit, Resources, Session};
 use glovebox_media::{Checker, Chunk, DecodeRequest, Encoding, ExpectedFile, Piece, Report};
 
 use crate::contracts::{Decode, Encode};
@@ -14,62 +14,107 @@ use crate::spool::{Spool, Spooled};
 use crate::{Error, Glovebox, Input, Progress, Result, Usage};
 
 pub(crate) struct Decoder<'a> {
-    session: Session<'a, Decode>,
+    state: State<'a>,
     permit: &'a Permit,
     /// Whether the job is a list of pages, each of which has the timeout to itself. An animation is not.
     is_paged: bool,
-    progress: &'a mut dyn FnMut(Progress),
+}
+
+enum State<'a> {
+    /// With its first piece, until that has been passed on.
+    Sending(Box<Session<'a, Decode>>, Option<Piece>),
+    /// It has replied and ended, and sent no piece.
+    Replied(Box<Report>, Usage),
 }
 
 impl<'a> Decoder<'a> {
-    pub fn new(
-        mut session: Session<'a, Decode>,
+    /// Starts a decoder, and waits for its first piece or its reply. The input's size has been checked.
+    pub fn start(
         permit: &'a Permit,
-        request: &DecodeRequest,
-        progress: &'a mut dyn FnMut(Progress),
-    ) -> Self {
+        fonts: &'a dyn Resources,
+        request: &'a DecodeRequest,
+        input: Input,
+    ) -> Result<(Self, Checker<'a>)> {
+        let mut session = permit.start_on_own_input::<Decode>(request, input)?;
+        session.grant(fonts);
         if !request.targets.is_empty() {
             // Raw pixels are not output: the checker caps them by size and count.
             session.allow_output(u64::MAX);
         }
-        Self { session, permit, is_paged: request.pages.is_some(), progress }
+        let mut checker = Checker::new(request);
+        // The checker lets no data come with a first piece.
+        let state = match next_piece(&mut session, &mut checker)? {
+            Some((first, _)) => State::Sending(session.into(), Some(first)),
+            None => {
+                let finished = session.finish_checked(|report| checker.sole_report(report))?;
+                State::Replied(finished.reply.into(), finished.usage)
+            }
+        };
+        Ok((Self { state, permit, is_paged: request.pages.is_some() }, checker))
+    }
+
+    /// For a decoder that works on another's page, and so within that page's time.
+    pub fn within_a_page(self) -> Self {
+        Self { is_paged: false, ..self }
+    }
+
+    /// The reply of a decoder that sent nothing else.
+    pub fn sole_report(&mut self) -> Option<&mut Report> {
+        match &mut self.state {
+            State::Sending(..) => None,
+            State::Replied(report, _) => Some(report),
+        }
     }
 
     /// Hands each checked piece to `take`, up to a well-formed end.
     pub fn relay(
         &mut self,
         checker: &mut Checker,
+        progress: &mut dyn FnMut(Progress),
         mut take: impl FnMut(&mut Checker, Piece, &[u8]) -> Result<()>,
     ) -> Result<()> {
+        let State::Sending(session, first) = &mut self.state else { return checker.end() };
         let mut done = 0;
         let mut total = None;
         loop {
-            let raw = match self.session.next_event()? {
-                Event::Piece(raw) => raw,
-                Event::Done => return checker.end(),
-                Event::Pull => return Err(Error::broken_protocol("a decoder asked to be fed")),
-                Event::Create(_) | Event::Append { .. } => return Err(named_a_file()),
+            let next = match first.take() {
+                Some(first) => Some((first, &[][..])),
+                None => next_piece(session, checker)?,
             };
-            let piece = checker.piece(raw.note()?, raw.data().len())?;
+            let Some((piece, data)) = next else { return checker.end() };
             if let Piece::Frame(frame) = &piece {
                 total = frame.total;
             }
-            take(checker, piece, raw.data())?;
+            take(checker, piece, data)?;
             if checker.delivered() > done {
                 done = checker.delivered();
                 // The encoder works a page behind the decoder, so the last of several needs this too.
                 if self.is_paged && total != Some(1) {
                     self.permit.renew();
                 }
-                (self.progress)(Progress { done, total: total.map(|total| total.max(done)) });
+                progress(Progress { done, total: total.map(|total| total.max(done)) });
             }
         }
     }
 
     pub fn finish(self, checker: &Checker) -> Result<(Report, Usage)> {
-        let finished = self.session.finish_checked(|report| checker.report(report))?;
-        tracing::Span::current().record("format", finished.reply.facts.format.name());
-        Ok((finished.reply, finished.usage))
+        match self.state {
+            State::Sending(session, _) => {
+                let finished = session.finish_checked(|report| checker.report(report))?;
+                Ok((finished.reply, finished.usage))
+            }
+            State::Replied(report, usage) => Ok((*report, usage)),
+        }
+    }
+}
+
+/// The next checked piece and its data, or `None` once the decoder has replied.
+fn next_piece<'s>(session: &'s mut Session<Decode>, checker: &mut Checker) -> Result<Option<(Piece, &'s [u8])>> {
+    match session.next_event()? {
+        Event::Piece(raw) => Ok(Some((checker.piece(raw.note()?, raw.data().len())?, raw.data()))),
+        Event::Done => Ok(None),
+        Event::Pull => Err(Error::broken_protocol("a decoder asked to be fed")),
+        Event::Create(_) | Event::Append { .. } => Err(named_a_file()),
     }
 }
 

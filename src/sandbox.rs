@@ -58,6 +58,12 @@ macro_rules! worker_program {
     ($($task:ty),* $(,)?) => {
         $crate::sandbox::private::worker_program!(@entries &$crate::sandbox::private::built_in(); $($task),*);
         $crate::sandbox::private::supervisor_program!();
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        const _: () = {
+            #[used]
+            #[unsafe(link_section = ".init_array")]
+            static SLOT: extern "C" fn() = $crate::sandbox::private::enter_launcher;
+        };
     };
 }
 
@@ -66,6 +72,12 @@ pub mod private {
     pub use glovebox_run::supervisor_program;
     use glovebox_worker::Entry;
     pub use glovebox_worker::{program::wanted_task, worker_program};
+
+    /// A constructor. With the converters, a worker program is also the launcher of their helpers.
+    pub extern "C" fn enter_launcher() {
+        #[cfg(all(feature = "converters", target_os = "linux", target_env = "gnu"))]
+        glovebox_converters::launcher::enter();
+    }
 
     /// The tasks that every worker program has.
     pub fn built_in() -> Vec<Entry> {

@@ -82,6 +82,8 @@ pub enum SettingKind {
     Choice(&'static [&'static str]),
     /// Text with a syntax of its own.
     Text,
+    /// Text with a syntax of its own. Given with no value, it has a usual one.
+    SwitchOrText,
     /// Text that may be given several times.
     List,
 }
@@ -112,7 +114,7 @@ impl Setting {
 /// ```
 pub fn rename_settings(message: &str, rename: impl Fn(&str) -> String) -> String {
     let settings = Options::settings().chain(Limits::settings()).map(|setting| setting.name);
-    let names = settings.chain(["spool-budget", "cgroup"]);
+    let names = settings.chain(["spool-budget", "cgroup", "helpers"]);
     let mut renamed = String::new();
     let mut rest = message;
     while let Some((before, after)) = rest.split_once('`') {

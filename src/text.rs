@@ -6,10 +6,10 @@ use std::ops::Range;
 use glovebox_media::join_hyphenated;
 use glovebox_protocol::codec;
 use serde::ser::{Error as _, SerializeSeq};
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::spool::{Section, Spool};
-use crate::{Error, Facts, Result, Usage, Warning, Word};
+use crate::{Error, Facts, Helper, Result, Usage, Warning, Word};
 
 /// The result of [`Glovebox::text`](crate::Glovebox::text).
 #[derive(Debug, Serialize)]
@@ -20,6 +20,9 @@ pub struct Text {
     pub facts: Facts,
     /// What was wrong with it, short of failure; also that a page has no text.
     pub warnings: Vec<Warning>,
+    /// The helpers that ran.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub helpers: Vec<Helper>,
     /// The pages that were asked for.
     #[cfg_attr(feature = "openapi", schema(value_type = Vec<Page>))]
     pub(crate) pages: Pages,
@@ -29,29 +32,31 @@ pub struct Text {
 }
 
 impl Text {
-    /// Each page's words, with their boxes.
+    /// Each page's words, with their boxes. A long page of an office document comes as several, with one number.
     pub fn pages(&self) -> impl ExactSizeIterator<Item = Result<Page>> {
         self.pages.iter()
     }
 
     /// The plain text, with a form feed between pages.
     pub fn plain(&self) -> Result<String> {
-        let pages: Result<Vec<_>> = self.pages().map(|page| Ok(page?.plain())).collect();
-        Ok(pages?.join("\x0c"))
+        self.pages.plain().collect()
     }
 
     /// Writes what [`plain`](Self::plain) gives, a page at a time.
     pub fn write_to(&self, writer: impl Write) -> Result<()> {
         let unwritten = |why| Error::io("write the text", why);
         let mut writer = BufWriter::new(writer);
-        for (index, page) in self.pages().enumerate() {
-            write!(writer, "{}{}", if index == 0 { "" } else { "\x0c" }, page?.plain()).map_err(unwritten)?;
+        for text in self.pages.plain() {
+            writer.write_all(text?.as_bytes()).map_err(unwritten)?;
         }
         writer.flush().map_err(unwritten)
     }
 }
 
 /// The words of one page, in reading order.
+///
+/// An office document is not laid out. Its pages are its sheets, slides or chapters, or else it is one page.
+/// Their sizes and their words' boxes are 0.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
@@ -64,20 +69,59 @@ pub struct Page {
     pub height: f32,
     /// Empty if the page has no text.
     pub words: Vec<Word>,
+    /// An office document's lines, with tabs between a table's cells.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
 }
 
 impl Page {
     /// The words, with spaces between them and a newline after each line. A word that is hyphenated
     /// at the end of a line is whole, on the line where it starts.
     pub fn plain(&self) -> String {
+        if let Some(text) = &self.text {
+            return text.clone();
+        }
         let line = |words: &[Word]| words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ") + "\n";
         join_hyphenated(&self.words).chunk_by(|a, b| a.line == b.line).map(line).collect()
     }
 }
 
+/// A page as it is stored.
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Content {
+    /// Its size in points, and its words.
+    Placed([f32; 2], Vec<Word>),
+    Flowing(String),
+}
+
+impl Content {
+    fn into_page(self, page: u32) -> Page {
+        match self {
+            Self::Placed([width, height], words) => Page { page, width, height, words, text: None },
+            Self::Flowing(text) => {
+                Page { page, width: 0.0, height: 0.0, words: unplaced_words(&text), text: Some(text) }
+            }
+        }
+    }
+}
+
+fn unplaced_words(text: &str) -> Vec<Word> {
+    let mut words = Vec::new();
+    for (number, line) in (0..).zip(text.lines()) {
+        for text in line.split_whitespace() {
+            let mut word = Word::default();
+            word.text = text.to_owned();
+            word.line = number;
+            words.push(word);
+        }
+    }
+    words
+}
+
 pub(crate) struct Pages {
     spool: Spool,
-    places: Vec<Range<u64>>,
+    /// Each page's number, and where it is in the spool.
+    places: Vec<(u32, Range<u64>)>,
 }
 
 impl Pages {
@@ -85,21 +129,35 @@ impl Pages {
         Self { spool, places: Vec::new() }
     }
 
-    pub fn push(&mut self, page: &Page) -> Result<()> {
-        let bytes = codec::encode(page)?;
+    pub fn push(&mut self, page: u32, content: &Content) -> Result<()> {
+        let bytes = codec::encode(content)?;
         self.spool.write_all(&bytes).map_err(|why| Error::from_io("store the text", why))?;
-        let start = self.places.last().map_or(0, |place| place.end);
-        self.places.push(start..start + bytes.len() as u64);
+        let start = self.places.last().map_or(0, |(_, place)| place.end);
+        self.places.push((page, start..start + bytes.len() as u64));
         Ok(())
     }
 
+    fn read(&self, place: &Range<u64>) -> Result<Content> {
+        let mut bytes = Vec::with_capacity((place.end - place.start) as usize);
+        Section::new(&self.spool, place.clone())
+            .read_to_end(&mut bytes)
+            .map_err(|why| Error::io("read the text", why))?;
+        codec::decode(&bytes)
+    }
+
     fn iter(&self) -> impl ExactSizeIterator<Item = Result<Page>> {
-        self.places.iter().map(|place| {
-            let mut bytes = Vec::with_capacity((place.end - place.start) as usize);
-            Section::new(&self.spool, place.clone())
-                .read_to_end(&mut bytes)
-                .map_err(|why| Error::io("read the text", why))?;
-            codec::decode(&bytes).map(|(page, width, height, words)| Page { page, width, height, words })
+        self.places.iter().map(|(page, place)| Ok(self.read(place)?.into_page(*page)))
+    }
+
+    /// The plain text in pieces, with a form feed before each page but the first.
+    fn plain(&self) -> impl Iterator<Item = Result<String>> {
+        let mut last = None;
+        self.places.iter().map(move |(page, place)| {
+            let text = match self.read(place)? {
+                Content::Flowing(text) => text,
+                placed => placed.into_page(*page).plain(),
+            };
+            Ok(if last.replace(page).is_some_and(|last| last != page) { format!("\x0c{text}") } else { text })
         })
     }
 }

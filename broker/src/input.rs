@@ -5,7 +5,7 @@ use std::borrow::Borrow;
 use std::collections::HashMap;
 use std::fs::File;
 use std::hash::{BuildHasher, Hash};
-use std::io::Seek;
+use std::io::{self, Seek, Write};
 use std::sync::Arc;
 
 use glovebox_protocol::Error;
@@ -45,6 +45,24 @@ impl Input {
                 let metadata = (&**file).stream_position().and_then(|_| file.metadata());
                 metadata.map(|metadata| metadata.len()).map_err(|why| Error::io("seek in the input", why))
             }
+        }
+    }
+
+    /// Writes all the bytes to `writer`.
+    ///
+    /// # Errors
+    ///
+    /// The writer's, or one with an `io` [`Error`] inside if the input cannot be read.
+    pub fn copy_to(&self, writer: &mut impl Write) -> io::Result<()> {
+        let mut scratch = Vec::new();
+        let mut offset = 0;
+        loop {
+            let bytes = self.range(offset, 128 << 10, &mut scratch).map_err(io::Error::other)?;
+            if bytes.is_empty() {
+                return Ok(());
+            }
+            writer.write_all(bytes)?;
+            offset += bytes.len() as u64;
         }
     }
 

@@ -43,6 +43,17 @@ impl Permit {
         if size > max {
             return Err(Error::over(Limit::Input, format_args!("the input is {size} bytes, over the limit of {max}")));
         }
+        self.start_on_own_input(request, input)
+    }
+
+    /// As [`start`](Self::start), for an input that an earlier stage of the job made, to which the budget's
+    /// `max_input` does not apply.
+    ///
+    /// # Errors
+    ///
+    /// `sandbox` if no worker can be confined.
+    pub fn start_on_own_input<T: Contract>(&self, request: &T::Request, input: Input) -> Result<Session<'_, T>, Error> {
+        let size = input.size()?;
         let caps = pool::caps(&self.budget, &self.broker.shared.config.budget);
         let request = T::TASK_CODEC.encode(request)?;
         Session::start(self, self.broker.pool(T::task_name())?, caps, &request, input, size)

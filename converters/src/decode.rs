@@ -1,13 +1,13 @@
 //! The first stage: the task that reads an upload and streams its pixels, words and facts.
 
 use glovebox_common::Context;
-use glovebox_media::{DECODE, DecodeRequest, Facts, Format, PageRange, Report};
+use glovebox_media::{DECODE, DecodeRequest, Facts, Format, Helper, PageRange, Report};
 use glovebox_pipeline::Pipeline;
 use glovebox_protocol::codec::Codec;
 use glovebox_protocol::{Failure, Limit};
 use glovebox_worker::{Job, Pledge, Task};
 
-use crate::sniff;
+use crate::{sniff, video};
 
 pub(crate) struct Decode;
 
@@ -29,24 +29,31 @@ impl Task for Decode {
 
     fn run(request: DecodeRequest, job: &Job) -> Result<Report, Failure> {
         let cx = Context::new(job.clone(), request.opening.clone())?;
-        let mut decoder = sniff::open(&cx)?;
+        let mut decoder = match request.made_by {
+            Some(Helper::Ffmpeg) => video::poster::open(&cx)?,
+            Some(_) => sniff::open(Format::Pdf, &cx)?,
+            None => match sniff::find(&cx)? {
+                format if format.is_office() => return read_office(format, &request, &cx),
+                format if format.is_video() => return read_video(format, &request, &cx),
+                format => sniff::open(format, &cx)?,
+            },
+        };
         if request.targets.is_empty() && !request.words && !request.placeholders {
-            return Ok(Report {
-                facts: decoder.inspect()?,
-                warnings: cx.warnings(),
-                removed: Vec::new(),
-                placeholders: None,
-            });
+            return Ok(bare_report(decoder.inspect()?, &cx));
         }
         let facts = decoder.facts();
-        if request.targets.is_empty() && request.words && facts.format != Format::Pdf {
-            return Err(Failure::unsupported(format_args!("only a PDF has text; this is a {} image", facts.format)));
+        if request.targets.is_empty() && request.words && !request.ocr && facts.format != Format::Pdf {
+            let why =
+                format_args!("only a document has text; this is a {} image, whose words take `ocr`", facts.format);
+            return Err(Failure::unsupported(why).seeming(facts.format.name()));
         }
         if !matches!(facts.format, Format::Pdf | Format::Svg) {
             cx.check_size(facts.width, facts.height)?;
         }
         let mut pipeline = Pipeline::new(cx.clone(), request, facts.clone());
-        let pages = select(pipeline.request(), &facts, pipeline.animates())?;
+        let counts_frames = facts.frames > 1 && !pipeline.request().whole_pages;
+        let (unit, count) = if counts_frames { ("frame", facts.frames) } else { ("page", facts.pages) };
+        let pages = select(pipeline.request(), unit, count, pipeline.animates())?;
         pipeline.expect(pages.len() as u32);
         decoder.decode(&pages, &mut pipeline)?;
         let placeholders = pipeline.finish()?;
@@ -54,10 +61,39 @@ impl Task for Decode {
     }
 }
 
-/// The pages or frames to decode.
-fn select(request: &DecodeRequest, facts: &Facts, animated: bool) -> Result<Vec<u32>, Failure> {
-    let (count, unit) =
-        if facts.frames > 1 && !request.whole_pages { (facts.frames, "frame") } else { (facts.pages, "page") };
+fn bare_report(facts: Facts, cx: &Context) -> Report {
+    Report { facts, warnings: cx.warnings(), removed: Vec::new(), placeholders: None }
+}
+
+/// Sends the text, if that alone is asked for. Pages are LibreOffice's to make, but only of a file that has got
+/// through here: not of a bomb, or of one that is encrypted.
+fn read_office(format: Format, request: &DecodeRequest, cx: &Context) -> Result<Report, Failure> {
+    let document = glovebox_office::read(format, cx)?;
+    if request.words && request.targets.is_empty() {
+        let takes_all = matches!(request.pages.as_deref(), Some([PageRange { first: 1, last: None }]));
+        let (unit, count) = match document.parts() {
+            Some(parts) => parts,
+            None if takes_all => ("page", 1),
+            None => return Err(Failure::usage(format_args!("the text of {format} is not divided by `pages`"))),
+        };
+        document.send(&select(request, unit, count, false)?, cx)?;
+    }
+    Ok(bare_report(document.facts(), cx))
+}
+
+fn read_video(format: Format, request: &DecodeRequest, cx: &Context) -> Result<Report, Failure> {
+    let facts = video::facts(format, cx)?;
+    if !request.targets.is_empty() {
+        cx.check_size(facts.width, facts.height)?;
+    } else if request.words {
+        let why = format_args!("only a document has text; this is a {format} video");
+        return Err(Failure::unsupported(why).seeming(format.name()));
+    }
+    Ok(bare_report(facts, cx))
+}
+
+/// The pages or frames to decode, of the `count` that the file has.
+fn select(request: &DecodeRequest, unit: &str, count: u32, animated: bool) -> Result<Vec<u32>, Failure> {
     let default = [PageRange { first: 1, last: (!animated).then_some(1) }];
     let mut ranges = Vec::new();
     for PageRange { first, last } in request.pages.as_deref().unwrap_or(&default) {

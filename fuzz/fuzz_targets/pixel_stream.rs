@@ -21,6 +21,7 @@ fn follow(choice: u8, (pieces, report, chunks): Transcript) -> Result<(), Error>
             Piece::Rows => bytes_due = bytes_due.checked_sub(data as usize).unwrap(),
             Piece::GreyRows => bytes_due = bytes_due.checked_sub(3 * data as usize).unwrap(),
             Piece::Navigation(_) => {}
+            Piece::Passage { text, .. } => assert!(!text.replace(['\n', '\t'], "").contains(char::is_control)),
             Piece::Words { words, .. } => words.iter().for_each(|word| assert!(!word.text.contains(char::is_control))),
         }
         assert!(frames <= request.opening.max_frames as usize * request.targets.len());

@@ -52,6 +52,8 @@ pub fn job(choice: u8, accept: &[Format]) -> DecodeRequest {
         whole_pages: false,
         dpi: Some(24.0),
         words: bit(3),
+        ocr: false,
+        made_by: None,
         placeholders: bit(4) && !targets.is_empty(),
         targets,
     }

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Format, PdfFacts, Removed};
+use crate::{Format, OfficeFacts, PdfFacts, Removed};
 
 /// The resolutions that count as real, in pixels to the inch. JFIF holds no greater one.
 pub const DPI: RangeInclusive<f32> = 1.0..=65_535.0;
@@ -29,13 +29,14 @@ pub struct Report {
 pub struct Facts {
     /// The format, found from content alone.
     pub format: Format,
-    /// Upright, in pixels; for a PDF, of page 1 in points.
+    /// Upright, in pixels; for a document, of page 1 in points. 0 for an office document that has not been laid out.
     pub width: u32,
-    /// Upright, in pixels; for a PDF, of page 1 in points.
+    /// Measured as the width is.
     pub height: u32,
     /// Frames of an animation; 1 for anything else.
     pub frames: u32,
-    /// Pages of a PDF or TIFF, or pictures in a HEIC; 1 for anything else.
+    /// Pages of a document or TIFF, or pictures in a HEIC; 1 for anything else. An office document that has not
+    /// been laid out has the number of its slides, or else 0.
     pub pages: u32,
     /// Whether the pixels have an alpha channel.
     pub alpha: bool,
@@ -47,6 +48,10 @@ pub struct Facts {
     pub copyright: Option<String>,
     /// More about a PDF; only `inspect` gives it.
     pub pdf: Option<PdfFacts>,
+    /// More about an office document.
+    pub office: Option<OfficeFacts>,
+    /// A video's length, in seconds.
+    pub duration: Option<f64>,
 }
 
 impl Facts {
@@ -63,6 +68,8 @@ impl Facts {
             captured: None,
             copyright: None,
             pdf: None,
+            office: None,
+            duration: None,
         }
     }
 }
@@ -96,6 +103,16 @@ impl Warning {
     pub fn new(kind: WarningKind, message: &str) -> Self {
         Self { kind, message: glovebox_protocol::escape(glovebox_protocol::clip(message, 512)) }
     }
+}
+
+/// For a warning, such as "page 2" or "pages 1, 3-50".
+pub fn name_pages(pages: &[u32]) -> String {
+    let range = |run: &[u32]| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => run.iter().map(u32::to_string).collect(),
+    };
+    let ranges = pages.chunk_by(|a, b| a + 1 == *b).map(range).collect::<Vec<_>>().join(", ");
+    format!("{} {ranges}", if pages.len() == 1 { "page" } else { "pages" })
 }
 
 /// The kind of a [`Warning`].

@@ -6,6 +6,8 @@ use std::str::FromStr;
 use glovebox_protocol::{Error, ErrorKind};
 use serde::{Deserialize, Serialize};
 
+use crate::Helper;
+
 /// A file format. All are read; those that [`can_write`](Self::can_write) are written too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -25,20 +27,48 @@ pub enum Format {
     Heic,
     Jxl,
     Svg,
+    Docx,
+    Xlsx,
+    Pptx,
+    Doc,
+    Xls,
+    Ppt,
+    Odt,
+    Ods,
+    Odp,
+    Rtf,
+    Epub,
+    Mp4,
+    Mov,
+    Webm,
+    Mkv,
 }
 
 impl Format {
     /// Every format.
     pub const ALL: &[Self] = {
         use Format::*;
-        &[Jpeg, Png, Webp, Gif, Avif, Pdf, Tiff, Bmp, Ico, Heic, Jxl, Svg]
+        &[
+            Jpeg, Png, Webp, Gif, Avif, Pdf, Tiff, Bmp, Ico, Heic, Jxl, Svg, Docx, Xlsx, Pptx, Doc, Xls, Ppt, Odt, Ods,
+            Odp, Rtf, Epub, Mp4, Mov, Webm, Mkv,
+        ]
     };
 
     /// The table.
     fn row(self) -> Row {
-        let read_only = |name, media_type, spellings| Row { name, media_type, spellings, writing: None };
-        let written =
-            |name, media_type, spellings, writing| Row { name, media_type, spellings, writing: Some(writing) };
+        let read_only = |name, media_type, spellings| Row { name, media_type, spellings, writing: None, helper: None };
+        let office = |name, media_type, spellings| Row {
+            helper: Some(Helper::Libreoffice),
+            ..read_only(name, media_type, spellings)
+        };
+        let video = |name, media_type, spellings| Row {
+            helper: Some(Helper::Ffmpeg),
+            ..read_only(name, media_type, spellings)
+        };
+        let written = |name, media_type, spellings, writing| Row {
+            writing: Some(writing),
+            ..read_only(name, media_type, spellings)
+        };
         match self {
             Self::Jpeg => written(
                 "jpeg",
@@ -102,6 +132,33 @@ impl Format {
             Self::Heic => read_only("heic", "image/heic", &["heif"]),
             Self::Jxl => read_only("jxl", "image/jxl", &["jpegxl"]),
             Self::Svg => read_only("svg", "image/svg+xml", &["svgz"]),
+            Self::Docx => office(
+                "docx",
+                "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+                &["docm", "dotx", "dotm"],
+            ),
+            Self::Xlsx => office(
+                "xlsx",
+                "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+                &["xlsm", "xlsb", "xltx", "xltm"],
+            ),
+            Self::Pptx => office(
+                "pptx",
+                "application/vnd.openxmlformats-officedocument.presentationml.presentation",
+                &["pptm", "ppsx", "ppsm", "potx"],
+            ),
+            Self::Doc => office("doc", "application/msword", &[]),
+            Self::Xls => office("xls", "application/vnd.ms-excel", &[]),
+            Self::Ppt => office("ppt", "application/vnd.ms-powerpoint", &["pps"]),
+            Self::Odt => office("odt", "application/vnd.oasis.opendocument.text", &["ott"]),
+            Self::Ods => office("ods", "application/vnd.oasis.opendocument.spreadsheet", &["ots"]),
+            Self::Odp => office("odp", "application/vnd.oasis.opendocument.presentation", &["otp"]),
+            Self::Rtf => office("rtf", "application/rtf", &[]),
+            Self::Epub => office("epub", "application/epub+zip", &[]),
+            Self::Mp4 => video("mp4", "video/mp4", &["m4v", "3gp"]),
+            Self::Mov => video("mov", "video/quicktime", &[]),
+            Self::Webm => video("webm", "video/webm", &[]),
+            Self::Mkv => video("mkv", "video/matroska", &[]),
         }
     }
 
@@ -125,6 +182,21 @@ impl Format {
         self.row().writing.is_some()
     }
 
+    /// The program that its pictures come from, if no worker can draw them.
+    pub fn helper(self) -> Option<Helper> {
+        self.row().helper
+    }
+
+    /// Whether it is a text document, a spreadsheet, a presentation or a book, other than a PDF.
+    pub fn is_office(self) -> bool {
+        self.helper() == Some(Helper::Libreoffice)
+    }
+
+    /// Whether it is a video.
+    pub fn is_video(self) -> bool {
+        self.helper() == Some(Helper::Ffmpeg)
+    }
+
     /// What a file of this format can hold, as glovebox writes it: nothing, if it is only read.
     pub fn writing(self) -> Writing {
         self.row().writing.unwrap_or_default()
@@ -137,6 +209,7 @@ struct Row {
     /// Other names and extensions.
     spellings: &'static [&'static str],
     writing: Option<Writing>,
+    helper: Option<Helper>,
 }
 
 /// What an output format can hold.

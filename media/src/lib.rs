@@ -1,7 +1,7 @@
 //! The converter's contract: its types, the tables of formats and options, and the host's check of what
 //! a decoder sends. Both sides link this crate. Programs use it through the `glovebox` crate.
 //!
-//! A decoder streams `(Frame Rows* Words?)*` as [`Piece`]s and replies with a [`Report`]. The host
+//! A decoder streams `(Frame Rows* Words?)*` or `Passage*` as [`Piece`]s and replies with a [`Report`]. The host
 //! checks the pieces and relays them to an encoder, which streams [`Chunk`]s of finished files.
 
 #![forbid(unsafe_code)]
@@ -12,6 +12,8 @@ mod document;
 mod facts;
 mod font;
 mod format;
+mod helper;
+mod office;
 mod options;
 mod pdf;
 mod request;
@@ -20,12 +22,14 @@ mod target;
 
 pub use check::{Checker, ExpectedFile};
 pub use document::*;
-pub use facts::{DPI, Facts, Placeholders, Report, Warning, WarningKind};
+pub use facts::{DPI, Facts, Placeholders, Report, Warning, WarningKind, name_pages};
 pub use font::{FontResource, IndexPart};
 pub use format::{Format, Writing};
+pub use helper::{Helper, launcher};
+pub use office::OfficeFacts;
 pub use pdf::{ActiveContent, PageSize, PdfFacts};
 pub use request::{DecodeRequest, Opening, PageRange};
-pub use stream::{Chunk, Frame, Layout, Piece, Timing};
+pub use stream::{Chunk, Frame, Layout, MAX_PASSAGE, Piece, Timing};
 pub use target::{Choice, Encoding, Fit, Gamut, Rect, Target};
 
 // Each name ends in a fingerprint of this crate's sources. A worker program that was built with other types
@@ -38,3 +42,5 @@ pub const DECODE: &str = concat!("glovebox.decode.", env!("SOURCE_FINGERPRINT"))
 pub const ENCODE: &str = concat!("glovebox.encode.", env!("SOURCE_FINGERPRINT"));
 /// The name of the task that reads fonts. Request: a range of file numbers; pieces: [`IndexPart`]s.
 pub const INDEX_FONTS: &str = concat!("glovebox.index_fonts.", env!("SOURCE_FINGERPRINT"));
+/// The name of the task that reads Tesseract's hOCR. Request: the page's size in points; reply: its [`Word`]s.
+pub const READ_OCR: &str = concat!("glovebox.read_ocr.", env!("SOURCE_FINGERPRINT"));

@@ -76,6 +76,10 @@ macro_rules! with_options {
                 keep_links: bool = false, parse::switch, { needs: Needs::Format(|can| can.pages), shared: true, operations: WRITERS };
                 /// Convert what there is of a picture that is cut short, with a warning
                 allow_partial: bool = false, parse::switch, { shared: true, operations: WRITERS };
+                /// Read the words of pictures and of pages that have none, in these languages: eng+deu (default: eng)
+                ocr by_hand: Ocr = Ocr::Off, parse::ocr, { value: "LANGS", kind: SwitchOrText, needs: Needs::Words, shared: true, operations: PAGED };
+                /// The time of a video's poster: 2.5, 90s or 1:30 (default: the first frame that is not black)
+                at: Duration, parse::time, { value: "TIME", kind: Text, needs: Needs::Video, shared: true, operations: WRITERS };
                 /// Also compute a BlurHash, a ThumbHash and the dominant colour
                 placeholders: bool = false, parse::switch, { shared: true };
             }

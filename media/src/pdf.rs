@@ -4,7 +4,7 @@ use glovebox_protocol::{clip, escape};
 use serde::{Deserialize, Serialize};
 
 /// Longest string in the facts, in bytes before escaping.
-const MAX_TEXT: usize = 1024;
+pub(crate) const MAX_TEXT: usize = 1024;
 
 /// A PDF's version, pages, metadata and active content.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -61,7 +61,7 @@ pub struct PageSize {
     pub height: f32,
 }
 
-/// Something in a PDF that a viewer may run, open or send.
+/// Something in a document that a viewer may run, open or send.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "snake_case")]
@@ -85,4 +85,8 @@ pub enum ActiveContent {
     Links,
     /// Sound, video, Flash or 3D.
     Media,
+    /// An office document's macros, or a book's scripts.
+    Macros,
+    /// Another program's object or control in an office document.
+    EmbeddedObjects,
 }

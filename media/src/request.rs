@@ -2,9 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Format, Target};
+use crate::{Format, Helper, Target};
 
 /// The decoder's job. With no targets and no `words` it reads only headers.
+///
+/// Given targets and a format that has a [helper](Format::helper), it sends nothing and replies with the facts.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct DecodeRequest {
     /// What may be opened.
@@ -20,6 +22,11 @@ pub struct DecodeRequest {
     pub targets: Vec<Target>,
     /// Whether to send each page's words: after its frames, or alone when there are no targets.
     pub words: bool,
+    /// Whether the host has the words of a page that has none recognised. Each page of a picture then gets its
+    /// empty words too.
+    pub ocr: bool,
+    /// The helper that wrote the input, if it is not the upload. It is then in that helper's one format.
+    pub made_by: Option<Helper>,
     /// Whether some output is a PDF, which takes [`Navigation`](super::Navigation).
     pub documents: bool,
     /// Whether that keeps http, https and mailto links too.

@@ -4,6 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Format, Navigation, Word};
 
+/// The most bytes in a [`Piece::Passage`].
+pub const MAX_PASSAGE: usize = 256 << 10;
+
 /// One step of a decoder's stream, which the encoder gets once it is checked.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Piece {
@@ -24,6 +27,13 @@ pub enum Piece {
     GreyRows,
     /// Links or bookmarks, between two frames or after the last.
     Navigation(Navigation),
+    /// Text that has no place on a page, from an office document. A long page comes as several in a row.
+    Passage {
+        /// The sheet, slide or chapter, counted from 1.
+        page: u32,
+        /// Lines, with tabs between a table's cells.
+        text: String,
+    },
 }
 
 /// One finished picture: a page, a still, or a whole frame of an animation.

@@ -8,6 +8,8 @@ use crate::{Limit, clip, escape};
 
 /// Longest message that a worker may send, in bytes.
 const MAX_MESSAGE: usize = 1024;
+/// Longest word for what a file seems to be.
+const MAX_SEEMS: usize = 16;
 
 /// The kind of an [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -77,6 +79,8 @@ impl fmt::Display for ErrorKind {
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    seems: Option<String>,
     #[serde(skip)]
     limit: Option<Limit>,
 }
@@ -84,7 +88,7 @@ pub struct Error {
 impl Error {
     /// An error of this kind. Control characters in `message` are escaped.
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self { kind, message: escape(&message.to_string()), limit: None }
+        Self { kind, message: escape(&message.to_string()), seems: None, limit: None }
     }
 
     /// A `limit` error that says `what` is wrong, and which setting raises the limit.
@@ -121,7 +125,19 @@ impl Error {
     /// The same error in other words.
     #[must_use]
     pub fn reworded(&self, message: impl fmt::Display) -> Self {
-        Self { limit: self.limit, ..Self::new(self.kind, message) }
+        Self { seems: self.seems.clone(), limit: self.limit, ..Self::new(self.kind, message) }
+    }
+
+    /// What a refused file seems to be, if that is known: a short word of lower-case letters and digits, such as `zip`.
+    pub fn seems(&self) -> Option<&str> {
+        self.seems.as_deref()
+    }
+
+    /// The same error, about a file that seems to be `word`. Anything but such a word is left out.
+    #[must_use]
+    pub fn seeming(self, word: &str) -> Self {
+        let is_plain = word.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
+        Self { seems: (is_plain && (1..=MAX_SEEMS).contains(&word.len())).then(|| word.to_owned()), ..self }
     }
 
     /// Which limit was exceeded, for a `limit` error that has a setting.
@@ -158,6 +174,8 @@ impl std::error::Error for Error {}
 pub struct Failure {
     blame: Blame,
     message: String,
+    /// Empty if it is not known.
+    seems: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -171,7 +189,7 @@ enum Blame {
 
 impl Failure {
     fn new(blame: Blame, message: impl fmt::Display) -> Self {
-        Self { blame, message: clip(&message.to_string(), MAX_MESSAGE).to_owned() }
+        Self { blame, message: clip(&message.to_string(), MAX_MESSAGE).to_owned(), seems: String::new() }
     }
 
     /// The file is not in a format that the task reads.
@@ -204,6 +222,12 @@ impl Failure {
         Self::new(Blame::Limit(Some(limit)), what)
     }
 
+    /// Says what the file seems to be, for [`Error::seems`].
+    #[must_use]
+    pub fn seeming(self, word: &str) -> Self {
+        Self { seems: word.to_owned(), ..self }
+    }
+
     /// The kind of error that the host will report.
     pub fn kind(&self) -> ErrorKind {
         match self.blame {
@@ -232,7 +256,7 @@ impl From<Failure> for Error {
     fn from(failure: Failure) -> Self {
         match failure.blame {
             Blame::Limit(Some(limit)) => Self::over(limit, failure.message()),
-            _ => Self::new(failure.kind(), failure.message()),
+            _ => Self::new(failure.kind(), failure.message()).seeming(&failure.seems),
         }
     }
 }

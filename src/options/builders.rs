@@ -2,7 +2,7 @@
 
 use glovebox_media::Rect;
 
-use super::values::{Gravity, OutputFormat, Pages};
+use super::values::{Gravity, Ocr, OutputFormat, Pages};
 use super::{Options, parse};
 use crate::{Fit, Format, Limits};
 
@@ -87,6 +87,14 @@ impl Options {
     #[must_use]
     pub fn pages(mut self, pages: &str) -> Self {
         self.values.pages = Some(parse::pages(pages).unwrap_or_else(|_| Pages::Unreadable(pages.to_owned())));
+        self
+    }
+
+    /// Reads the words of pictures and of pages that have none, with the helper Tesseract. The languages have
+    /// its names: `eng`, or `eng+deu`.
+    #[must_use]
+    pub fn ocr(mut self, languages: &str) -> Self {
+        self.values.ocr = Some(parse::ocr(languages.trim()).unwrap_or_else(|_| Ocr::In(languages.to_owned())));
         self
     }
 

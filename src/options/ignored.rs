@@ -19,6 +19,9 @@ pub(super) enum Needs {
     Format(fn(Writing) -> bool),
     /// An output that states its resolution, or whose size follows from it.
     Resolution,
+    /// An output that has words, from pictures.
+    Words,
+    Video,
 }
 
 /// One file of a finished job, and the options that made it.
@@ -71,6 +74,10 @@ impl Options {
             let is_harmless = (row.is_default)(&self.values) || operation == Operation::Sanitize && says_pdf;
             return (!is_harmless).then(|| format!("it is not an option of {operation}"));
         }
+        let reads_own_text = operation == Operation::Text && facts.format.is_office();
+        if matches!(row.needs, Needs::Words) && reads_own_text && !(row.is_default)(&self.values) {
+            return Some(format!("the text of {} is read without drawing its pages", facts.format));
+        }
         // An option that variants inherit is meant for those that can honour it.
         let heirs = files.iter().filter(|file| !file.sets(row));
         let reasons: Vec<_> = heirs.map(|file| file.why_ignored(row, facts)).collect::<Option<_>>()?;
@@ -89,12 +96,12 @@ impl Made<'_> {
 
     /// Why the option could not affect this file, if it could not.
     fn why_ignored(&self, row: &Row, facts: &Facts) -> Option<String> {
-        let Values { width, height, fit, lossless, .. } = self.values;
+        let Values { width, height, fit, lossless, no_text, .. } = self.values;
         let format = self.output.format;
         let writing = format.writing();
         let has_side = width.is_some() || height.is_some();
         let has_both_sides = width.is_some() && height.is_some();
-        let is_drawn = matches!(facts.format, Format::Pdf | Format::Svg);
+        let is_drawn = matches!(facts.format, Format::Pdf | Format::Svg) || facts.format.is_office();
         Some(match row.needs {
             Needs::Loss if !writing.lossy => format!("{format} has no loss"),
             Needs::Loss if lossless == Some(true) && writing.lossless => "the output is lossless".into(),
@@ -108,6 +115,9 @@ impl Made<'_> {
             Needs::Resolution if !writing.resolution && (has_side || !is_drawn) => {
                 format!("{format} states no resolution, and the size in pixels does not follow from it")
             }
+            Needs::Words if !writing.pages => format!("it is not for {format} output"),
+            Needs::Words if no_text == Some(true) => "`no_text` leaves the words out".into(),
+            Needs::Video if !facts.format.is_video() => format!("the file is {}, and no video", facts.format),
             _ => return None,
         })
     }

@@ -1,10 +1,10 @@
 //! Reads each sort of value. An error says what was expected; the table adds the option's name.
 
-use std::{fmt::Display, str::FromStr, sync::LazyLock};
+use std::{fmt::Display, str::FromStr, sync::LazyLock, time::Duration};
 
 use glovebox_media::{PageRange, Rect};
 
-use super::values::{Gravity, OutputFormat, Pages};
+use super::values::{Gravity, Ocr, OutputFormat, Pages};
 use super::{Options, table};
 use crate::setting::usage;
 use crate::{Fit, Format, Gamut, Result, SettingKind};
@@ -107,6 +107,31 @@ pub(super) fn colour(text: &str) -> Result<[u8; 4]> {
         Ok(colour) => Ok(colour.to_rgba8()),
         Err(_) => Err(usage("expected a CSS colour such as white, transparent, #f80, #ff8800 or #ff880080")),
     }
+}
+
+/// The names become an argument of Tesseract's, and each a part of a path there.
+pub(super) fn ocr(text: &str) -> Result<Ocr> {
+    const MAX_LANGUAGES: usize = 8;
+    if let Ok(is_on) = switch(text) {
+        return Ok(if is_on { Ocr::In("eng".into()) } else { Ocr::Off });
+    }
+    // In a URL, `+` stands for a space.
+    let languages: Vec<_> = text.split(['+', ',', ' ']).filter(|name| !name.is_empty()).collect();
+    let is_name = |name: &&str| name.len() <= 32 && name.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_');
+    if !(1..=MAX_LANGUAGES).contains(&languages.len()) || !languages.iter().all(is_name) {
+        return Err(usage(format_args!(
+            "expected up to {MAX_LANGUAGES} of Tesseract's languages, such as eng or eng+deu"
+        )));
+    }
+    Ok(Ocr::In(languages.join("+")))
+}
+
+/// A time with a unit, or as a clock shows it.
+pub(super) fn time(text: &str) -> Result<Duration> {
+    let fields: Vec<_> = text.rsplit(':').collect();
+    let scaled = |(field, seconds): (&&str, u32)| crate::units::parse_duration(field).ok()?.checked_mul(seconds);
+    let time = fields.iter().zip([1, 60, 3600]).map(scaled).sum::<Option<Duration>>();
+    time.filter(|_| fields.len() <= 3).ok_or_else(|| usage("expected a time such as 2.5, 90s, 1:30 or 1:02:30"))
 }
 
 pub(super) const ALL_PAGES: PageRange = PageRange { first: 1, last: None };

@@ -1,10 +1,12 @@
 //! Turns options and limits into what the two workers are asked to do.
 
+use std::time::Duration;
+
 use glovebox_media::{Choice, DecodeRequest, Encoding, Opening, Target};
 use glovebox_protocol::Budget;
 
 use super::table::{TABLE, Values};
-use super::values::{OutputFormat, Pages};
+use super::values::{Ocr, OutputFormat, Pages};
 use super::{MAX_VARIANTS, Options, parse};
 use crate::setting::usage;
 use crate::{Fit, Format, Gamut, Gravity, Limits, Operation, Result};
@@ -16,6 +18,10 @@ pub(crate) struct Plan {
     pub names: Vec<String>,
     /// Whether pages were named, so that each picture's name has its page number.
     pub numbers_pages: bool,
+    /// The languages to recognise, if words are wanted.
+    pub ocr: Option<String>,
+    /// The time of a video's poster.
+    pub at: Option<Duration>,
     pub budget: Budget,
 }
 
@@ -37,6 +43,11 @@ impl Plan {
         let documents = targets.iter().any(is_document);
         let makes_only_documents = documents && targets.iter().all(is_document) && !is_on(values.first_frame);
         let takes_all_pages = values.pages.is_none() && (operation == Operation::Text || makes_only_documents);
+        let words = operation == Operation::Text || documents && !is_on(values.no_text);
+        let ocr = match values.ocr {
+            Some(Ocr::In(languages)) if words => Some(languages),
+            _ => None,
+        };
         let request = DecodeRequest {
             opening: Opening {
                 accept: limits.accept.clone(),
@@ -53,13 +64,22 @@ impl Plan {
             },
             dpi: values.dpi,
             targets,
-            words: operation == Operation::Text || documents && !is_on(values.no_text),
+            words,
+            ocr: ocr.is_some(),
+            made_by: None,
             documents,
             keep_links: is_on(values.keep_links),
             placeholders: is_on(values.placeholders),
         };
         let names = options.variants().filter(|_| operation == Operation::Convert).map(|(name, _)| name.to_owned());
-        Ok(Self { request, names: names.collect(), numbers_pages: values.pages.is_some(), budget: limits.budget() })
+        Ok(Self {
+            request,
+            names: names.collect(),
+            numbers_pages: values.pages.is_some(),
+            ocr,
+            at: values.at,
+            budget: limits.budget(),
+        })
     }
 
     /// The encoder's request.

@@ -2,15 +2,16 @@
 //! that reads and shows it as text.
 
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use glovebox_media::{Encoding, Rect, Target};
 
 use super::Options;
 use super::ignored::Needs;
 use super::parse::{self, FITS, FLIPS, FORMATS, GAMUTS, GRAVITIES, SIDE};
-use super::values::{Gravity, OutputFormat, Pages, Show};
+use super::values::{Gravity, Ocr, OutputFormat, Pages, Show};
 use crate::Operation::{self, Convert, Sanitize};
-use crate::SettingKind::{self, Choice, Integer, List, Number, Switch, Text};
+use crate::SettingKind::{self, Choice, Integer, List, Number, Switch, SwitchOrText, Text};
 use crate::{Fit, Gamut, Result, Setting};
 
 const WRITERS: &[Operation] = &[Convert, Sanitize];

@@ -1,5 +1,7 @@
 //! The types of options that the workers never see, and each type as the text that its parser reads.
 
+use std::time::Duration;
+
 use glovebox_media::{PageRange, Rect};
 
 use super::parse::{AUTO, FLIPS};
@@ -53,6 +55,13 @@ pub(super) enum Pages {
     Unreadable(String),
 }
 
+#[derive(Clone, PartialEq)]
+pub(super) enum Ocr {
+    Off,
+    /// Tesseract's names for the languages, joined by `+`. From the builder, it may be any text.
+    In(String),
+}
+
 pub(super) trait Show {
     fn show(&self) -> String;
 }
@@ -73,6 +82,7 @@ show!(Fit, Gamut, Gravity => |word| format!("{word:?}").to_lowercase());
 show!([f32; 2] => |point| format!("{},{}", point[0], point[1]));
 show!([bool; 2] => |axes| FLIPS[usize::from(axes[0]) + 2 * usize::from(axes[1])].to_owned());
 show!([u8; 4] => |rgba| format!("#{:08x}", u32::from_be_bytes(*rgba)));
+show!(Duration => |time| time.as_secs_f64().to_string());
 show!(Rect => |rect| format!("{},{},{},{}", rect.x, rect.y, rect.width, rect.height));
 
 impl Show for OutputFormat {
@@ -80,6 +90,15 @@ impl Show for OutputFormat {
         match self {
             Self::Named(format) => format.name().to_owned(),
             Self::Auto => AUTO.to_owned(),
+        }
+    }
+}
+
+impl Show for Ocr {
+    fn show(&self) -> String {
+        match self {
+            Self::Off => false.to_string(),
+            Self::In(languages) => languages.clone(),
         }
     }
 }

@@ -255,3 +255,31 @@ fn no_output_is_released_unless_both_workers_end_cleanly() {
     assert_eq!(glovebox.convert(failing, &png()).unwrap_err().kind(), ErrorKind::Corrupt);
     assert_eq!(glovebox.convert(script(&page), &png().quality(PANICS_LAST)).unwrap_err().kind(), ErrorKind::Crash);
 }
+
+#[test]
+fn passages_come_only_for_text_and_in_order() {
+    let passage = |page, text: &str| Step::Send(Piece::Passage { page, text: text.into() }, 0);
+    refused(vec![(Options::new(Format::Pdf), vec![passage(1, "a")], "text was not asked for")]);
+    let glovebox = glovebox();
+    let text = |steps: &[Step]| glovebox.text(script(steps), &Options::default());
+    let long = "a".repeat(glovebox_media::MAX_PASSAGE + 1);
+    for (steps, reason) in [
+        (vec![passage(2, "a")], "out of order"),
+        (vec![passage(1, "a"), passage(2, "b"), passage(1, "c")], "out of order"),
+        (vec![passage(1, &long)], "too long"),
+    ] {
+        let error = text(&steps).unwrap_err();
+        assert!(error.kind() == ErrorKind::Violation && error.message().contains(reason), "{error}");
+    }
+    let read = text(&[passage(1, "a\x1b[2J\t"), passage(1, "b\u{202e}\x0c\n"), passage(2, "c\n")]).unwrap();
+    assert_eq!(read.plain().unwrap(), "a[2J\tb\n\x0cc\n");
+}
+
+#[test]
+fn decoder_cannot_turn_a_helper_on_or_name_a_format_that_is_not_accepted() {
+    let mut report = report();
+    report.facts.format = Format::Docx;
+    let asks = || vec![Step::Reply(report.clone().into())];
+    assert_eq!(glovebox().convert(script(&asks()), &png()).unwrap_err().kind(), ErrorKind::Unsupported);
+    refused(vec![(png().limits(&Limits::default().accept([Format::Pdf])), asks(), "not accepted")]);
+}

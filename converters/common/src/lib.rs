@@ -7,6 +7,7 @@ mod context;
 pub mod fonts;
 pub mod grey;
 pub mod libjpeg;
+pub mod markup;
 pub mod picture;
 pub mod simd;
 pub mod xml;

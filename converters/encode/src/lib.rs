@@ -104,6 +104,7 @@ impl Task for Encode {
                     }
                 }
                 Piece::Rows | Piece::GreyRows => return Err(Failure::corrupt("rows came before their frame")),
+                Piece::Passage { .. } => return Err(Failure::corrupt("text came with no place on a page")),
             }
         }
         files.into_iter().flatten().try_for_each(File::finish)

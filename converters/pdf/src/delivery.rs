@@ -139,7 +139,7 @@ impl<'d> Delivery<'d> {
                 self.out.navigation(media::Navigation::Page { placements, links })?;
             }
             if self.out.wants_words() {
-                self.findings.add(sheet.number, &text);
+                self.findings.add(sheet.number, &text, self.out.request().ocr);
                 self.out.words(sheet.number, sheet.leaf.points().map(|side| side as f32), text.words)?;
             }
         }

@@ -103,6 +103,21 @@ impl Plan {
         Placement { shown, lands: self.turn.axes(lands), transposed }
     }
 
+    /// The same for a picture that may be stored sideways or mirrored, as the page that the plan `upright` makes of it.
+    pub fn upright_placement(&self, upright: &Self) -> Placement {
+        let points = upright.points;
+        let stored = self.placement(upright.turn.axes(points).map(f64::from));
+        let mut shown = upright.turn.axes(stored.shown);
+        let mut lands = upright.turn.axes(stored.lands);
+        for axis in [0, 1].into_iter().filter(|axis| upright.turn.mirrors(*axis)) {
+            let [from, to] = shown[axis];
+            shown[axis] = [points[axis] - to, points[axis] - from];
+            lands[axis].reverse();
+        }
+        let [is_sideways, _] = upright.turn.axes([false, true]);
+        Placement { shown, lands, transposed: stored.transposed != is_sideways }
+    }
+
     /// The window in the pixels of a raster on which the picture measures `extent`.
     pub fn window_in(&self, extent: [f64; 2]) -> [Span; 2] {
         from_fn(|axis| {

@@ -53,6 +53,8 @@ pub struct Pipeline {
     total: u32,
     done: u32,
     current: Option<Current>,
+    /// The same picture, if its words are left to OCR.
+    unread: Option<Picture>,
     /// Kept from frame to frame, since building one can cost more than using it.
     conversions: Vec<(ConversionKey, Rc<Conversion>)>,
     /// The copy of the first picture that stays in the worker: what is wanted, and then what was made.
@@ -97,6 +99,7 @@ impl Pipeline {
             total: 1,
             done: 0,
             current: None,
+            unread: None,
             conversions: Vec::new(),
             kept_target,
             kept: None,
@@ -124,6 +127,8 @@ impl Pipeline {
             dpi: None,
             targets: Vec::new(),
             words: false,
+            ocr: false,
+            made_by: None,
             documents: false,
             keep_links: false,
             placeholders: false,
@@ -202,6 +207,7 @@ impl Pipeline {
         if let Some(current) = self.current.take_if(|current| current.is_complete()) {
             self.done += 1;
             self.kept = current.end(&self.cx.job)?.or(self.kept.take());
+            self.leave_words_to_ocr()?;
         }
         Ok(())
     }
@@ -269,7 +275,22 @@ impl Pipeline {
             outputs.push(self.output(picture, route, raster, in_planes)?);
         }
         self.current = Some(Current::begin(sources, outputs, &self.cx.job)?);
+        // A PDF's decoder sends each page's words itself.
+        let is_page = self.done == 0 || self.request.pages.is_some();
+        self.unread = (self.request.ocr && is_page && self.facts.format != Format::Pdf).then(|| picture.clone());
         Ok(())
+    }
+
+    /// Treats the upright picture as a page that has no words, and says where the outputs put it.
+    fn leave_words_to_ocr(&mut self) -> Result<(), Failure> {
+        let Some(picture) = self.unread.take() else { return Ok(()) };
+        let upright = Plan::new(&picture, &Target::default())?;
+        if self.request.documents {
+            let placement = |target| Ok(Plan::new(&picture, target)?.upright_placement(&upright));
+            let placements = self.request.targets.iter().map(placement).collect::<Result<_, Failure>>()?;
+            self.navigation(Navigation::Page { placements, links: Vec::new() })?;
+        }
+        self.words(picture.page, upright.points, Vec::new())
     }
 
     fn output(&mut self, picture: &Picture, route: Route, source: Raster, in_planes: bool) -> Result<Output, Failure> {

@@ -21,8 +21,8 @@ use rav1d::src::lib::{
     dav1d_picture_unref, dav1d_send_data,
 };
 
-use super::boxes::Kind;
 use super::heif::{self, Codec, Flavour, Planes, Shape, Signal};
+use crate::boxes::Kind;
 
 pub(crate) fn open(cx: &Context) -> Result<Box<dyn Decoder>, Failure> {
     const KINDS: &[Kind] = &[*b"av01"];

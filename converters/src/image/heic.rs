@@ -5,8 +5,8 @@ use glovebox_media::Format;
 use glovebox_pipeline::Decoder;
 use glovebox_protocol::Failure;
 
-use super::boxes::{Bytes, Kind};
 use super::heif::{self, Codec, Flavour, Planes, Shape, Signal};
+use crate::boxes::{Bytes, Kind};
 
 /// Bytes of an `hvcC` box before the size of its length prefixes.
 const CONFIG_PROFILE: usize = 21;

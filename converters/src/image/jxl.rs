@@ -15,9 +15,9 @@ use jxl::api::{
 };
 use jxl::error::Error;
 
-use super::boxes::{self, Kind};
 use super::metadata::{MAX_BLOCK, xmp};
 use super::partial;
+use crate::boxes::{self, Kind};
 use crate::exif::{self, Exif};
 
 struct Jxl {

@@ -3,9 +3,6 @@
 #[cfg(feature = "avif")]
 pub(crate) mod avif;
 pub(crate) mod bmp;
-#[cfg(any(feature = "avif", feature = "heic", feature = "jxl"))]
-#[cfg_attr(not(any(feature = "avif", feature = "heic")), allow(dead_code, reason = "JPEG XL needs only a part"))]
-mod boxes;
 mod canvas;
 pub(crate) mod gif;
 #[cfg(feature = "heic")]

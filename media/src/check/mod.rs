@@ -7,12 +7,12 @@ mod files;
 mod frame;
 mod report;
 
-use glovebox_protocol::Error;
+use glovebox_protocol::{Error, steers};
 
 pub use self::files::ExpectedFile;
 use self::files::Files;
 use crate::document::{NavigationChecker, clean_word};
-use crate::{Chunk, DecodeRequest, Frame, Layout, Piece, Report};
+use crate::{Chunk, DecodeRequest, Frame, Layout, MAX_PASSAGE, Piece, Report, Word};
 
 pub(super) const MAX_STRING: usize = 4096;
 /// Far beyond any page, and short when written out in a PDF.
@@ -87,11 +87,20 @@ impl<'a> Checker<'a> {
             }
             Piece::Words { page, points, words } => {
                 self.words(*page, *points)?;
-                words.retain_mut(|word| clean_word(word, self.request));
+                self.clean(words);
+            }
+            Piece::Passage { page, text } => {
+                self.passage(*page, text.len())?;
+                text.retain(|c| matches!(c, '\n' | '\t') || !steers(c));
             }
             Piece::Navigation(navigation) => self.navigation.check(navigation, self.page, self.request)?,
         }
         Ok(piece)
+    }
+
+    /// Leaves only plain words in sound places.
+    pub fn clean(&self, words: &mut Vec<Word>) {
+        words.retain_mut(|word| clean_word(word, self.request));
     }
 
     /// Checks that the decoder's stream may end here.
@@ -106,6 +115,15 @@ impl<'a> Checker<'a> {
     /// Checks the decoder's reply, and makes its strings short and safe to show.
     pub fn report(&self, report: Report) -> Result<Report, Error> {
         report::check(report, self.request)
+    }
+
+    /// Checks the reply of a decoder that sent nothing before it. It may leave an upload's pages to a helper,
+    /// but a helper's output cannot ask for another.
+    pub fn sole_report(&self, report: Report) -> Result<Report, Error> {
+        if self.request.made_by.is_some() || report.facts.format.helper().is_none() {
+            self.end()?;
+        }
+        self.report(report)
     }
 
     /// Checks that `data` bytes from the encoder continue an output's file, or begin its next.
@@ -155,6 +173,16 @@ impl<'a> Checker<'a> {
         ensure(page == self.page && self.due.is_none() && self.awaits_words, "words came out of order")?;
         self.awaits_words = false;
         frame::check_page_size(points)
+    }
+
+    /// Passages come in place of words, and only if there is no output.
+    fn passage(&mut self, page: u32, bytes: usize) -> Result<(), Error> {
+        ensure(self.request.words && self.outputs.is_empty(), "text was not asked for")?;
+        ensure(bytes <= MAX_PASSAGE, "a passage is too long")?;
+        if page != self.page || self.pages == 0 {
+            self.turn_page()?;
+        }
+        ensure(page == self.page, "text came out of order")
     }
 
     fn turn_page(&mut self) -> Result<(), Error> {

@@ -3,9 +3,11 @@
 use glovebox_protocol::{Error, clip, escape};
 
 use super::{MAX_STRING, ensure};
-use crate::{DPI, DecodeRequest, Facts, PdfFacts, Placeholders, Report, Warning};
+use crate::{DPI, DecodeRequest, Facts, OfficeFacts, PdfFacts, Placeholders, Report, Warning};
 
 const MAX_WARNINGS: usize = 64;
+/// Thirty years.
+const MAX_SECONDS: f64 = 1e9;
 
 pub(super) fn check(report: Report, request: &DecodeRequest) -> Result<Report, Error> {
     let Report { facts, warnings, mut removed, placeholders } = report;
@@ -25,6 +27,8 @@ fn clean(facts: Facts) -> Facts {
         captured: facts.captured.filter(|date| is_token(date, 40, "-:+.")),
         copyright: facts.copyright.map(|text| escape(clip(&text, MAX_STRING))),
         pdf: facts.pdf.map(PdfFacts::checked),
+        office: facts.office.map(OfficeFacts::checked),
+        duration: facts.duration.filter(|seconds| (0.0..MAX_SECONDS).contains(seconds)),
         ..facts
     }
 }

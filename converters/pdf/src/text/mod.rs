@@ -16,7 +16,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use glovebox_common::Context;
-use glovebox_media::{Removed, WarningKind, Word};
+use glovebox_media::{Removed, WarningKind, Word, name_pages};
 use hayro::hayro_syntax::object::Dict;
 use hayro::hayro_syntax::page::Page;
 use hayro::kurbo::{Affine, Rect};
@@ -105,8 +105,9 @@ pub(super) struct Findings {
 }
 
 impl Findings {
-    pub fn add(&mut self, page: u32, text: &PageText) {
-        self.without_text.extend(text.words.is_empty().then_some(page));
+    /// With `ocr`, it is the host that learns whether a page has no text.
+    pub fn add(&mut self, page: u32, text: &PageText, ocr: bool) {
+        self.without_text.extend((text.words.is_empty() && !ocr).then_some(page));
         self.hiding.extend(text.hides_some.then_some(page));
         self.has_unreadable |= text.is_unreadable;
     }
@@ -133,16 +134,6 @@ impl Findings {
             }
         }
     }
-}
-
-/// Such as "page 2" or "pages 1, 3-50".
-fn name_pages(pages: &[u32]) -> String {
-    let range = |run: &[u32]| match run {
-        [first, .., last] => format!("{first}-{last}"),
-        _ => run[0].to_string(),
-    };
-    let ranges = pages.chunk_by(|a, b| a + 1 == *b).map(range).collect::<Vec<_>>().join(", ");
-    format!("{} {ranges}", if pages.len() == 1 { "page" } else { "pages" })
 }
 
 /// The glyphs of each direction in the order drawn, with the direction that has most first.

@@ -12,8 +12,8 @@ use super::layer::{Tile, Tiling, read_extents};
 use super::overlay::Overlay;
 use super::properties::Properties;
 use super::{Flavour, Image, Still, foreign};
+use crate::boxes::{self, Bytes, Kind, damaged};
 use crate::exif::{self, Exif};
-use crate::image::boxes::{self, Bytes, Kind, damaged};
 use crate::image::metadata::{MAX_BLOCK, xmp};
 
 /// Far more than any picture needs, and it ends a cycle.

@@ -11,7 +11,7 @@ use glovebox_worker::Reader;
 use super::planes::Blank;
 use super::ycbcr::Sampler;
 use super::{Codec, Flavour, Planes, Shape};
-use crate::image::boxes::{self, damaged};
+use crate::boxes::{self, damaged};
 use crate::image::partial;
 
 /// The most by which an encoder pads a picture to whole blocks.

@@ -25,8 +25,8 @@ use self::overlay::Overlay;
 pub(crate) use self::planes::{Codec, Planes, Shape, Signal};
 use self::properties::Properties;
 use self::track::Sequence;
-use super::boxes::{self, Bytes, Kind, damaged};
 use super::partial;
+use crate::boxes::{self, Bytes, Kind, damaged};
 use crate::exif::Exif;
 
 /// What tells AVIF and HEIC apart.

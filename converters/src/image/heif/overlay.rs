@@ -10,7 +10,7 @@ use super::layer::{Layer, Tiling};
 use super::properties::Properties;
 use super::render::{self, Rows};
 use super::{Heif, Image};
-use crate::image::boxes::Bytes;
+use crate::boxes::Bytes;
 use crate::image::canvas::Canvas;
 use crate::image::partial;
 

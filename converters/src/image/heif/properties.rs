@@ -6,7 +6,7 @@ use glovebox_protocol::Failure;
 
 use super::Signal;
 use super::view::{Change, View};
-use crate::image::boxes::{Bytes, Kind};
+use crate::boxes::{Bytes, Kind};
 
 const ALPHA_NAMES: [&[u8]; 2] = [b"urn:mpeg:mpegB:cicp:systems:auxiliary:alpha", b"urn:mpeg:hevc:2015:auxid:1"];
 

@@ -7,7 +7,7 @@ use glovebox_protocol::Failure;
 use super::layer::{Tile, Tiling};
 use super::properties::Properties;
 use super::{Flavour, Image, foreign};
-use crate::image::boxes::{Bytes, Kind, damaged};
+use crate::boxes::{Bytes, Kind, damaged};
 
 pub(super) struct Sequence {
     /// The first frame, and all that the frames share.

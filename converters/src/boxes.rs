@@ -1,4 +1,6 @@
-//! Reads the boxes of an ISO base media file, which HEIF and JPEG XL's container are. Runs in the decode worker.
+//! Reads the boxes of an ISO base media file, which HEIF, MP4 and JPEG XL's container are. Runs in the decode worker.
+
+#![cfg_attr(not(any(feature = "avif", feature = "heic")), allow(dead_code, reason = "the others need only a part"))]
 
 use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
