@@ -130,7 +130,7 @@ impl Args {
     fn start(&self, threads: usize, inputs: usize) -> Result<Glovebox, Error> {
         let config = Config::default().concurrency(threads).queue(threads);
         let config = config.warm(if inputs > threads { threads } else { 0 });
-        self.settings.builder(config)?.lazy(inputs < 2).build()
+        self.settings.builder(config)?.waiting_helpers(0).lazy(inputs < 2).build()
     }
 }
 

@@ -11,6 +11,7 @@ fn flag(setting: &'static Setting) -> Arg {
     let valued = |flag: Arg| flag.value_name(setting.value_name).allow_negative_numbers(true);
     match setting.kind {
         SettingKind::Switch => flag.action(ArgAction::Set).num_args(0).default_missing_value("true"),
+        SettingKind::SwitchOrText => valued(flag).num_args(0..=1).require_equals(true).default_missing_value("true"),
         SettingKind::Choice(words) => valued(flag).value_parser(Suggesting(words)),
         SettingKind::List => valued(flag).action(ArgAction::Append),
         _ => valued(flag),

@@ -28,6 +28,9 @@ Examples:
     glovebox convert photo.jpg -o sizes/ --variant big:width=1600 --variant small:width=320
   Every page of a PDF:
     glovebox convert report.pdf --pages all --dpi 100 -o pages/
+  A document's first page, and a video's poster:
+    glovebox convert cv.docx -o page.png --helpers libreoffice
+    glovebox convert clip.mov -o poster.jpg --width 640 --helpers ffmpeg
   In a pipe:
     glovebox convert - -o - --format png < photo.jpg > photo.png";
 
@@ -41,12 +44,15 @@ A form feed separates pages. With --json, each word comes with its box.
 
 Examples:
   glovebox text report.pdf
-  glovebox text report.pdf --pages 1-2 --json";
+  glovebox text report.pdf --pages 1-2 --json
+  glovebox text cv.docx
+  glovebox text receipt.jpg --ocr=eng --helpers tesseract";
 
 pub const SANITIZE: &str = "\
 Examples:
   glovebox sanitize upload.pdf -o safe.pdf
-  glovebox sanitize uploads/ -o safe/ --dpi 200 --no-text";
+  glovebox sanitize uploads/ -o safe/ --dpi 200 --no-text
+  glovebox sanitize scan.pdf -o searchable.pdf --ocr --helpers tesseract";
 
 pub const RUN: &str = "\
 The program gets its own executable, the system's libraries, and a scratch folder that TMPDIR names.
@@ -70,7 +76,9 @@ pub const DOCTOR: &str = "\
 Examples:
   glovebox doctor
   Exit with 5 unless these layers hold too:
-    glovebox doctor --require namespaces,landlock";
+    glovebox doctor --require namespaces,landlock
+  And unless these helpers work:
+    glovebox doctor --helpers libreoffice,ffmpeg,tesseract";
 
 pub const COMPLETIONS: &str = "\
 Examples:
@@ -97,7 +105,8 @@ Submitting again skips what is done.
 Examples:
   export NATS_URL=nats://127.0.0.1:4222
   glovebox submit --store s3://media uploads/ -o thumbs/ --format webp --width 512 --wait
-  glovebox submit --store s3://media reports/2024.pdf -o pages/ --pages all";
+  glovebox submit --store s3://media reports/2024.pdf -o pages/ --pages all
+  glovebox submit --store s3://media inbox/ -o text/ --operation text";
 
 #[cfg(feature = "queue")]
 pub const PARKED: &str = "\

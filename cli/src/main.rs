@@ -35,7 +35,7 @@ glovebox::worker_program!();
 #[cfg(feature = "wasm")]
 glovebox::worker_program!(wasm::Task);
 
-/// Convert untrusted images and PDFs, each in a sandbox of its own
+/// Convert untrusted images, documents and videos, each in a sandbox of its own
 #[derive(Parser)]
 #[command(name = "glovebox", version, after_help = help::MAIN, max_term_width = 120, args_override_self = true)]
 struct Cli {
@@ -45,16 +45,16 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Convert or resize images and PDF pages
+    /// Convert or resize images, pages of documents and frames of videos
     #[command(after_help = help::CONVERT)]
     Convert(convert::Args),
     /// Show what files are, from their headers
     #[command(after_help = help::INSPECT)]
     Inspect(batch::Args),
-    /// Print the text of PDFs
+    /// Print the text of documents, or with --ocr of scans
     #[command(after_help = help::TEXT)]
     Text(batch::Args),
-    /// Rebuild PDFs from their pixels, with nothing active left
+    /// Rebuild documents as PDFs of pixels, with nothing active left
     #[command(after_help = help::SANITIZE)]
     Sanitize(convert::Args),
     /// Run another program, such as ffmpeg, with only the files that you give it
@@ -62,7 +62,7 @@ enum Command {
     Run(run::Args),
     /// Run the HTTP service
     Serve(serve::Args),
-    /// Try each layer of the sandbox on this host
+    /// Try each layer of the sandbox on this host, and each helper that is on
     #[command(after_help = help::DOCTOR)]
     Doctor(doctor::Args),
     #[cfg(feature = "queue")]

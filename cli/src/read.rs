@@ -38,6 +38,8 @@ impl Success for Answer {
 fn write_facts(out: &mut impl Write, facts: &Facts) -> Result<(), Error> {
     let mut rows = Vec::new();
     add_rows(&mut rows, "", &serde_json::to_value(facts).map_err(std::io::Error::from)?);
+    // Only LibreOffice can tell an office document's size.
+    rows.retain(|(name, value)| value != "0" || !["width", "height", "pages"].contains(&name.as_str()));
     let leading = ["format", "width", "height", "frames", "pages"];
     rows.sort_by_key(|(name, _)| leading.iter().position(|first| first == name).unwrap_or(leading.len()));
     let width = rows.iter().map(|(name, _)| name.len()).max().unwrap_or(0);

@@ -141,6 +141,10 @@ impl Pool {
         self.jobs.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from)
     }
 
+    pub fn waiting_helpers(&self) -> usize {
+        self.jobs().clamp(2, 4)
+    }
+
     pub fn config(&self) -> Config {
         let jobs = self.jobs();
         let config = Config::default().concurrency(jobs).warm(jobs.clamp(2, 8));
@@ -160,7 +164,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let http = args.http()?;
     let runtime = args.daemon.start()?;
     let config = args.pool.config().queue(args.queue.into());
-    let glovebox = args.settings.builder(config)?.spool_budget(args.clients.spool_budget).build()?;
+    let glovebox = args
+        .settings
+        .builder(config)?
+        .waiting_helpers(args.pool.waiting_helpers())
+        .spool_budget(args.clients.spool_budget)
+        .build()?;
     runtime.block_on(async {
         let listener = bind(args.listen).map_err(|why| Error::io(format_args!("listen on {}", args.listen), why))?;
         http::serve(listener, args.daemon.supervisor(glovebox)?, http).await

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::ValueHint;
-use glovebox::{Builder, Config, Error, Glovebox, Layer};
+use glovebox::{Builder, Config, Error, Glovebox, Helper, Layer};
 
 use crate::flags::LimitFlags;
 use crate::sources::Shown;
@@ -34,7 +34,29 @@ impl Sandbox {
     }
 }
 
-/// Limits, fonts and layers.
+/// The helpers to turn on.
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct Helpers {
+    /// Let these programs read uploads, in a wider box: libreoffice (pages), ffmpeg (video), tesseract (--ocr)
+    #[arg(
+        long = "helpers",
+        env = "GLOVEBOX_HELPERS",
+        value_name = "NAMES",
+        value_delimiter = ',',
+        help_heading = "Sandbox"
+    )]
+    names: Vec<String>,
+}
+
+impl Helpers {
+    /// An empty name is none, so that a flag can undo a variable or a file.
+    pub fn parse(&self) -> Result<Vec<Helper>, Error> {
+        self.names.iter().filter(|name| !name.trim().is_empty()).map(|name| name.parse()).collect()
+    }
+}
+
+/// Limits, fonts, helpers and layers.
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
 pub struct Settings {
@@ -42,6 +64,8 @@ pub struct Settings {
     limits: LimitFlags,
     #[command(flatten)]
     sandbox: Sandbox,
+    #[command(flatten)]
+    helpers: Helpers,
     /// Grant workers the fonts in this folder, in place of the system's; repeat it for several
     #[arg(long, env = "GLOVEBOX_FONT_DIR", value_name = "DIR", value_delimiter = ':', value_hint = ValueHint::DirPath)]
     #[arg(help_heading = "Sandbox")]
@@ -55,7 +79,10 @@ pub struct Settings {
 impl Settings {
     /// A builder with these settings on top of `config`.
     pub fn builder(&self, config: Config) -> Result<Builder, Error> {
-        let builder = Glovebox::builder().config(self.sandbox.apply(config)).limits(self.limits.parse()?);
+        let builder = Glovebox::builder()
+            .config(self.sandbox.apply(config))
+            .limits(self.limits.parse()?)
+            .helpers(self.helpers.parse()?);
         if let Some(missing) = self.font_dir.iter().find(|folder| !folder.is_dir()) {
             return Err(usage(format_args!("--font-dir: {} is not a folder", Shown(missing))));
         }

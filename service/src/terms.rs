@@ -5,7 +5,9 @@ use glovebox::{Answer, Error};
 /// Options have the names of their parameters. A limit is not the client's to raise.
 pub(crate) fn message(message: &str) -> String {
     let renamed = glovebox::rename_settings(message, |name| format!("`{name}`"));
-    renamed.replace("(raise it with `", "(the operator sets it with `")
+    renamed
+        .replace("(raise it with `", "(the operator sets it with `")
+        .replace(", and turn it on with `", ", and have the operator turn it on with `")
 }
 
 pub(crate) fn error(error: &Error) -> Error {

@@ -51,7 +51,11 @@ pub fn run(args: Args) -> Result<ExitCode, Error> {
     let runtime = args.daemon.start()?;
     let store = Store::open(&args.store.url)?;
     let workers = args.pool.jobs();
-    let glovebox = args.settings.builder(args.pool.config().queue(workers))?.build()?;
+    let glovebox = args
+        .settings
+        .builder(args.pool.config().queue(workers))?
+        .waiting_helpers(args.pool.waiting_helpers())
+        .build()?;
     runtime.block_on(async {
         let queue = args.queue.open().await?;
         let supervisor = args.daemon.supervisor(glovebox)?;

@@ -1,8 +1,9 @@
-//! `glovebox submit`: `convert`, done by a fleet.
+//! `glovebox submit`: `convert`, `sanitize` or `text`, done by a fleet.
 
 use std::process::ExitCode;
 
-use glovebox::Error;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use glovebox::{Error, Operation};
 use glovebox_service::queue::{Event, JobResult, Plan, Store, Submission};
 use serde::Serialize;
 use serde_json::json;
@@ -21,6 +22,10 @@ pub struct Args {
     /// The prefix under which the inputs' names are mirrored
     #[arg(short, long, value_name = "PREFIX")]
     output: String,
+    /// What to do with each input. Text is stored under the input's name with .txt added
+    #[arg(long, value_name = "NAME", default_value = "convert")]
+    #[arg(value_parser = PossibleValuesParser::new(["convert", "sanitize", "text"]).try_map(|name| name.parse::<Operation>()))]
+    operation: Operation,
     #[command(flatten)]
     queue: QueueFlags,
     #[command(flatten)]
@@ -46,7 +51,7 @@ pub async fn run(args: Args) -> Result<ExitCode, Error> {
     let options = args.options.parse()?;
     let store = Store::open(&args.store.url)?;
     let queue = args.queue.open().await?;
-    let plan = Plan::new(&store, &args.inputs, &args.output, options).await?;
+    let plan = Plan::new(&store, args.operation, &args.inputs, &args.output, options).await?;
 
     let mut report = Report {
         json: args.json,

@@ -107,11 +107,13 @@ fn inspect_gives_the_same_facts_to_people_and_programs() {
 
 #[test]
 fn examples_in_the_help_work_as_written() {
-    let scratch = with_pictures(&["photo.jpg", "photo.heic", "upload", "photos/a.png"]);
-    for name in ["report.pdf", "upload.pdf", "uploads/a.pdf"] {
+    let scratch = with_pictures(&["photo.jpg", "photo.heic", "upload", "photos/a.png", "receipt.jpg"]);
+    for name in ["report.pdf", "upload.pdf", "uploads/a.pdf", "scan.pdf"] {
         scratch.write(name, pdf(2));
     }
     scratch.write("in.txt", "a line\n");
+    scratch.write("cv.docx", br"{\rtf1 A name}");
+    scratch.write("clip.mov", include_bytes!("../../../src/helpers/samples/frame.webm"));
     for command in ["", "convert ", "inspect ", "text ", "sanitize "] {
         let help = scratch.line(&format!("{command}--help")).ok();
         let examples: Vec<_> = help.text().lines().filter_map(|line| line.trim().strip_prefix("glovebox ")).collect();

@@ -112,7 +112,7 @@ fn job_cannot_leave_the_store() {
 fn job_of_a_later_version_is_parked_whole() {
     let site = Site::new();
     let _consumer = site.consume("");
-    let job = json!({ "version": 2, "id": "later", "inputs": ["a", "b"] });
+    let job = json!({ "version": 3, "id": "later", "inputs": ["a", "b"] });
     site.publish("glovebox.jobs", job.to_string());
     assert_eq!(site.result("later")["status"], "parked");
     assert_eq!(site.run("parked --json").ok().json()["job"], job);

@@ -14,6 +14,7 @@ mod fleet;
 mod folder;
 mod interruptions;
 mod jobs;
+mod operations;
 mod s3;
 mod security;
 mod servers;

@@ -7,6 +7,7 @@ mod access;
 mod caps;
 mod client;
 mod docs;
+mod helpers;
 mod lifecycle;
 mod routes;
 mod server;

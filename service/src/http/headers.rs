@@ -11,6 +11,7 @@ pub(super) const PASSWORD: HeaderName = HeaderName::from_static("glovebox-passwo
 pub(super) const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 pub(super) const TIMING: HeaderName = HeaderName::from_static("server-timing");
 pub(super) const LAYERS: HeaderName = HeaderName::from_static("glovebox-layers");
+pub(super) const HELPERS: HeaderName = HeaderName::from_static("glovebox-helpers");
 pub(super) const WARNINGS: HeaderName = HeaderName::from_static("glovebox-warnings");
 pub(super) const WIDTH: HeaderName = HeaderName::from_static("glovebox-width");
 pub(super) const HEIGHT: HeaderName = HeaderName::from_static("glovebox-height");
@@ -19,10 +20,11 @@ pub(super) const THUMBHASH: HeaderName = HeaderName::from_static("glovebox-thumb
 pub(super) const DOMINANT: HeaderName = HeaderName::from_static("glovebox-dominant");
 
 /// Response headers, for the OpenAPI document and for CORS.
-pub(super) const DESCRIBED: [(HeaderName, &str); 11] = [
+pub(super) const DESCRIBED: [(HeaderName, &str); 12] = [
     (REQUEST_ID, "The id in the log: the client's own, if it sent a plain one"),
     (TIMING, "Milliseconds for the job, and of its workers' CPU time"),
     (LAYERS, "The layers that confined the workers"),
+    (HELPERS, "The helpers that ran, if any did"),
     (WARNINGS, "The first warnings, if there are any, as a JSON array"),
     (CONTENT_DISPOSITION, "A name for the file"),
     (WIDTH, "Of a single output, in pixels"),

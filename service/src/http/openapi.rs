@@ -46,7 +46,7 @@ pub(super) fn document(has_tokens: bool) -> Value {
     }
     let mut components = json!(Schemas::openapi().components);
     components["securitySchemes"] = json!({ "token": { "type": "http", "scheme": "bearer" } });
-    let description = "Converts untrusted images and PDFs in a sandbox.";
+    let description = "Converts untrusted images, documents and videos in a sandbox.";
     let info = json!({ "title": "glovebox", "version": env!("CARGO_PKG_VERSION"), "description": description });
     json!({ "openapi": "3.1.0", "info": info, "paths": paths, "components": components })
 }
@@ -70,11 +70,11 @@ fn job(operation: Operation) -> Value {
         Operation::Inspect => ("Read a file's headers", json!({ "application/json": schema("Inspected") })),
         Operation::Text => {
             let plain = json!({ "schema": { "type": "string" } });
-            ("Read the words of a PDF", json!({ "text/plain": plain, "application/json": schema("Text") }))
+            ("Read the words of a document", json!({ "text/plain": plain, "application/json": schema("Text") }))
         }
         Operation::Sanitize => ("Rebuild a document as a PDF of pixels", files(&[Format::Pdf])),
         _ => (
-            "Convert an image or pages of a PDF; several outputs come in a package, behind a Manifest",
+            "Convert an image, pages of a document or a frame of a video; several outputs come in a package, behind a Manifest",
             files(Format::ALL),
         ),
     };

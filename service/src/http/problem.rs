@@ -21,13 +21,17 @@ pub(crate) struct Problem {
     pub kind: ErrorKind,
     /// What failed, and what to do about it.
     pub detail: String,
+    /// What a refused file seems to be, if that is known: `zip`, `html`, `exe`, or the name of a format.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    seems: Option<String>,
 }
 
 impl Problem {
     pub fn new(status: StatusCode, error: &Error) -> Self {
         let title = status.canonical_reason().unwrap_or_default();
         let detail = crate::terms::message(error.message());
-        Self { r#type: "about:blank", title, status: status.as_u16(), kind: error.kind(), detail }
+        let seems = error.seems().map(str::to_owned);
+        Self { r#type: "about:blank", title, status: status.as_u16(), kind: error.kind(), detail, seems }
     }
 
     /// For a client that has left. Only the log will see it.

@@ -33,6 +33,9 @@ pub(super) async fn reply(glovebox: &Glovebox, answer: Answer, form: Form, took:
     if !warnings.is_empty() {
         head = head.header(headers::WARNINGS, headers::warnings(warnings));
     }
+    if let helpers @ [_, ..] = answer.helpers() {
+        head = head.header(headers::HELPERS, helpers.iter().map(|helper| helper.name()).collect::<Vec<_>>().join(", "));
+    }
     match answer {
         Answer::Files(converted) => files(head, converted, form).await,
         Answer::Text(text) => {

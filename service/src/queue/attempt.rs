@@ -1,11 +1,12 @@
-//! The steps of one attempt at a job: fetch the input and convert it in the sandbox, then store the outputs.
+//! The steps of one attempt at a job: fetch the input and work on it in the sandbox, then store the outputs.
 
-use std::io;
+use std::io::{self, BufWriter, Write};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use glovebox::Answer;
-use glovebox::naming::{Claims, Naming};
-use glovebox::{Converted, Error, Operation};
+use glovebox::naming::{Claims, Naming, over_input};
+use glovebox::{Answer, Converted, Error, Format, Operation, Options, Spool, Spooled, Text};
+use serde_json::{Value, json};
+use tokio::task::spawn_blocking;
 
 use super::Store;
 use super::format::{Conversion, QueuedJob};
@@ -40,47 +41,92 @@ impl From<FetchError> for AttemptError {
 
 /// The outputs of a job, not yet stored.
 pub(super) struct Outputs {
-    converted: Converted,
-    /// The key of each output.
-    keys: Vec<String>,
+    files: Vec<File>,
+    /// The library's account of the job, with a key for each output.
+    account: Value,
 }
 
-pub(super) async fn convert(job: &QueuedJob, store: &Store, supervisor: &Supervisor) -> Result<Outputs, AttemptError> {
+struct File {
+    key: String,
+    content: Spooled,
+    media_type: &'static str,
+}
+
+pub(super) async fn run(job: &QueuedJob, store: &Store, supervisor: &Supervisor) -> Result<Outputs, AttemptError> {
+    let operation = job.operation();
     let input = store.key(&job.input)?;
     let output = store.key(&job.output)?;
-    let naming = Naming::like(output.as_ref().into(), &job.options);
-    naming.options().check(Operation::Convert)?;
+    let naming = Naming::like(output.as_ref().into(), &with_format(operation, job.options.clone()));
+    let options = if operation == Operation::Text { &job.options } else { naming.options() };
+    options.check(operation)?;
     // No output may replace the input.
     let mut claims = Claims::default();
     claims.add(job.input.as_ref(), &naming)?;
     claims.spare(job.input.as_ref())?;
+    if operation == Operation::Text && input == output {
+        return Err(over_input(job.input.as_ref()).into());
+    }
 
     let upload = store.fetch(&input, supervisor.glovebox()).await?;
-    let Answer::Files(converted) = supervisor.run(Operation::Convert, upload, naming.options()).await? else {
-        unreachable!("a conversion answers with files")
+    let outputs = match supervisor.run(operation, upload, options).await? {
+        Answer::Files(converted) => Outputs::of_files(&converted, &naming),
+        Answer::Text(text) => {
+            let (key, spool) = (output.to_string(), supervisor.glovebox().new_spool());
+            spawn_blocking(move || Outputs::of_text(&text, key, spool)).await.unwrap_or_else(|why| Err(why.into()))
+        }
+        Answer::Facts(_) => unreachable!("a job that only inspects is refused when it is read"),
     };
-    let names = converted.outputs.iter().map(|output| naming.of(&converted, output));
-    let keys = names.map(|name| name.to_string_lossy().into_owned()).collect();
-    Ok(Outputs { converted, keys })
+    Ok(outputs.map_err(|why| Error::from_io("store the output", why))?)
+}
+
+/// The options, with the format that `operation` always writes if it has one.
+pub(super) fn with_format(operation: Operation, options: Options) -> Options {
+    if operation == Operation::Sanitize && options.get("format").is_none() {
+        options.format(Format::Pdf)
+    } else {
+        options
+    }
 }
 
 impl Outputs {
-    pub async fn store(self, store: &Store) -> Result<Conversion, AttemptError> {
-        let mut puts = Vec::new();
-        for (key, output) in self.keys.iter().zip(&self.converted.outputs) {
-            puts.push(store.put(store.key(key)?, output));
+    fn of_files(converted: &Converted, naming: &Naming) -> io::Result<Self> {
+        let mut account = serde_json::to_value(converted)?;
+        let mut files = Vec::new();
+        for (index, output) in converted.outputs.iter().enumerate() {
+            let key = naming.of(converted, output).to_string_lossy().into_owned();
+            account["outputs"][index]["key"] = key.as_str().into();
+            files.push(File { key, content: output.content().clone(), media_type: output.format.media_type() });
         }
-        stream::iter(puts).buffer_unordered(PARALLEL_PUTS).try_collect::<()>().await?;
-        let conversion = self.describe().map_err(io::Error::from).map_err(Error::from)?;
-        Ok(conversion)
+        Ok(Self { files, account })
     }
 
-    /// The library's account of the conversion, with a key for each output.
-    fn describe(&self) -> serde_json::Result<Conversion> {
-        let mut account = serde_json::to_value(&self.converted)?;
-        for (index, key) in self.keys.iter().enumerate() {
-            account["outputs"][index]["key"] = key.as_str().into();
+    /// Plain text, or under a key that ends in `.json` each word with its box.
+    fn of_text(text: &Text, key: String, mut spool: Spool) -> io::Result<Self> {
+        let media_type = if key.ends_with(".json") {
+            let mut writer = BufWriter::new(&mut spool);
+            serde_json::to_writer(&mut writer, text)?;
+            writer.flush()?;
+            "application/json"
+        } else {
+            text.write_to(&mut spool).map_err(io::Error::other)?;
+            "text/plain; charset=utf-8"
+        };
+        let content = spool.finish();
+        let outputs = json!([{ "key": key, "bytes": content.size() }]);
+        let mut account = json!({ "outputs": outputs, "facts": text.facts, "warnings": text.warnings });
+        if !text.helpers.is_empty() {
+            account["helpers"] = json!(text.helpers);
         }
-        serde_json::from_value(account)
+        Ok(Self { files: vec![File { key, content, media_type }], account })
+    }
+
+    pub async fn store(self, store: &Store) -> Result<Conversion, AttemptError> {
+        let mut puts = Vec::new();
+        for File { key, content, media_type } in &self.files {
+            puts.push(store.put(store.key(key)?, content, media_type));
+        }
+        stream::iter(puts).buffer_unordered(PARALLEL_PUTS).try_collect::<()>().await?;
+        let conversion = serde_json::from_value(self.account).map_err(io::Error::from).map_err(Error::from)?;
+        Ok(conversion)
     }
 }

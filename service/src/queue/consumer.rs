@@ -186,7 +186,7 @@ impl Running {
                 let why = "its consumers stopped, or could not store a result";
                 Err(AttemptError::Transient(Error::io("finish the job", why)))
             }
-            Ok(job) => match attempt::convert(job, store, supervisor).await {
+            Ok(job) => match attempt::run(job, store, supervisor).await {
                 // By now the keys may hold the outputs of a newer input.
                 Ok(_) if self.is_superseded(delivery, Status::Done).await? => return Ok(Ending::Repeated),
                 Ok(outputs) => outputs.store(store).await,

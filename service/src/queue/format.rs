@@ -3,23 +3,29 @@
 
 use std::fmt::Display;
 
-use glovebox::{Error, ErrorKind, Options};
+use glovebox::{Error, ErrorKind, Operation, Options};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
 use super::usage;
 
+/// Of a result, and of a job that converts.
 const VERSION: u64 = 1;
+/// Of a job with another operation. A consumer that knows only version 1 parks it, where it would fail a field
+/// that it does not know.
+const VERSION_WITH_OPERATION: u64 = 2;
 /// A result repeats its job, and must fit in a message too.
 const MAX_JOB_BYTES: usize = 64 << 10;
 
-/// One input to convert.
+/// One input to work on.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct QueuedJob {
     version: u64,
     pub id: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    operation: Option<Operation>,
     pub input: String,
     /// The key of the output, or the one after which several are named.
     pub output: String,
@@ -29,10 +35,17 @@ pub(super) struct QueuedJob {
 
 impl QueuedJob {
     /// A job whose id is the same as long as the request and the input's `revision` are.
-    pub fn new(input: String, revision: &str, output: String, options: Options) -> Self {
-        let pairs: Vec<_> = options.pairs().collect();
+    pub fn new(operation: Operation, input: String, revision: &str, output: String, options: Options) -> Self {
+        let operation = Some(operation).filter(|operation| *operation != Operation::Convert);
+        let mut pairs: Vec<_> = options.pairs().collect();
+        pairs.extend(operation.map(|operation| ("operation", operation.to_string())));
         let id = digest(serde_json::json!([input, revision, output, pairs]).to_string().as_bytes());
-        Self { version: VERSION, id, input, output, options }
+        let version = if operation.is_some() { VERSION_WITH_OPERATION } else { VERSION };
+        Self { version, id, operation, input, output, options }
+    }
+
+    pub fn operation(&self) -> Operation {
+        self.operation.unwrap_or(Operation::Convert)
     }
 }
 
@@ -77,15 +90,18 @@ impl JobMessage {
         }
         let json = Value::Object(fields);
         match json["version"].as_u64() {
-            Some(VERSION) => match QueuedJob::deserialize(&json) {
+            Some(VERSION | VERSION_WITH_OPERATION) => match QueuedJob::deserialize(&json) {
+                Ok(job) if job.operation() == Operation::Inspect => {
+                    Self::invalid(id, "`operation` is convert, sanitize or text")
+                }
                 Ok(job) => Self { id, json, job: Ok(job) },
                 Err(why) => Self::invalid(id, why),
             },
-            Some(version @ 2..) => {
+            Some(version @ 3..) => {
                 let error = usage(format_args!("the job has version {version}; upgrade the consumers and replay it"));
                 Self { id, json, job: Err(ParseError::TooNew(error)) }
             }
-            _ => Self::invalid(id, format_args!("`version` must be {VERSION}")),
+            _ => Self::invalid(id, format_args!("`version` must be {VERSION} or {VERSION_WITH_OPERATION}")),
         }
     }
 
@@ -114,11 +130,14 @@ pub struct JobError {
     pub kind: ErrorKind,
     /// What failed.
     pub message: String,
+    /// What a refused file seems to be, if that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seems: Option<String>,
 }
 
 impl From<&Error> for JobError {
     fn from(error: &Error) -> Self {
-        Self { kind: error.kind(), message: error.message().to_owned() }
+        Self { kind: error.kind(), message: error.message().to_owned(), seems: error.seems().map(str::to_owned) }
     }
 }
 
@@ -139,7 +158,7 @@ pub(super) struct Conversion {
     /// How many further outputs were stored but do not fit in the message.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unlisted_outputs: Option<usize>,
-    /// The library's facts, warnings and placeholders.
+    /// The library's facts, warnings, helpers and placeholders.
     #[serde(flatten)]
     pub details: Map<String, Value>,
 }

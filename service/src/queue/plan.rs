@@ -1,12 +1,13 @@
 //! Turns the keys and prefixes of one `glovebox submit` into jobs, before any is sent.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use glovebox::naming::{Claims, Naming};
+use glovebox::naming::{Claims, Naming, over_input};
 use glovebox::{Error, Format, Operation, Options};
 
+use super::attempt::with_format;
 use super::format::{JobResult, QueuedJob, Status};
 use super::store::{Entry, Key};
 use super::{Store, usage};
@@ -36,6 +37,7 @@ pub struct Plan {
     pub(super) inputs: Vec<Input>,
     /// The names that get no job, each with the reason.
     pub(super) refused: Vec<(String, Error)>,
+    operation: Operation,
     options: Options,
     /// The size of each object below the outputs' prefix.
     output_sizes: HashMap<String, u64>,
@@ -51,13 +53,22 @@ struct Found<'a> {
 
 impl Plan {
     /// Lists the inputs, and checks the options and the names of all outputs.
-    pub async fn new(store: &Store, arguments: &[String], output: &str, options: Options) -> Result<Self, Error> {
+    pub async fn new(
+        store: &Store,
+        operation: Operation,
+        arguments: &[String],
+        output: &str,
+        options: Options,
+    ) -> Result<Self, Error> {
         let extension = Path::new(output).extension().unwrap_or_default().to_string_lossy();
         if extension.parse::<Format>().is_ok() && !output.ends_with('/') {
             return Err(usage("-o is the prefix under which names are mirrored: end it with a slash"));
         }
         let output_prefix = parse_prefix(store, output)?;
-        Naming::in_folder(Path::new(""), Path::new("any"), &options).options().check(Operation::Convert)?;
+        if let Some((name, _)) = options.pairs().find(|(name, _)| !applies_to(operation, name)) {
+            return Err(usage(format_args!("`{name}` is not an option of {operation}")));
+        }
+        Naming::in_folder(Path::new(""), Path::new("any"), &options).options().check(operation)?;
 
         let mut sources = Vec::new();
         let mut refused = Vec::new();
@@ -74,7 +85,10 @@ impl Plan {
                 }
             }
         }
-        let inputs = name_outputs(sources, &output_prefix, &options)?;
+        let inputs = match operation {
+            Operation::Text => name_texts(sources, &output_prefix),
+            _ => name_outputs(sources, &output_prefix, &with_format(operation, options.clone())),
+        }?;
 
         let mut output_sizes = HashMap::new();
         for Entry { name, object } in store.list(&output_prefix).await? {
@@ -82,7 +96,7 @@ impl Plan {
                 output_sizes.insert(name, object.size);
             }
         }
-        Ok(Self { inputs, refused, options, output_sizes })
+        Ok(Self { inputs, refused, operation, options, output_sizes })
     }
 
     /// How many names there are, the refused ones included.
@@ -93,7 +107,7 @@ impl Plan {
     pub(super) fn job(&self, input: &Input) -> QueuedJob {
         // Any other format is implied by the output's extension, and stating it would change the job's id.
         let options = if input.is_auto_format { self.options.clone().auto_format() } else { self.options.clone() };
-        QueuedJob::new(input.key.clone(), &input.revision, input.output.clone(), options)
+        QueuedJob::new(self.operation, input.key.clone(), &input.revision, input.output.clone(), options)
     }
 
     /// Whether an earlier result of a job makes it needless to run the job again.
@@ -129,6 +143,30 @@ fn name_outputs(sources: Vec<Source>, output_prefix: &Key, options: &Options) ->
         is_auto_format: naming.options().is_auto_format(),
     });
     Ok(inputs.collect())
+}
+
+/// A text's name is its input's with `.txt` added, so that `cv.docx` and `cv.pdf` stay apart.
+fn name_texts(sources: Vec<Source>, output_prefix: &Key) -> Result<Vec<Input>, Error> {
+    let mut outputs = HashSet::new();
+    let mut inputs = Vec::new();
+    for Source { key, revision, name_start } in sources {
+        let output = Path::new(output_prefix.as_ref()).join(&key[name_start..]).with_added_extension("txt");
+        let output = output.to_string_lossy().into_owned();
+        if !outputs.insert(output.clone()) {
+            return Err(usage(format_args!(
+                "{key} and another input would both be written to {output}; submit them apart"
+            )));
+        }
+        inputs.push(Input { key, revision, output, is_auto_format: false });
+    }
+    match inputs.iter().find(|input| outputs.contains(&input.key)) {
+        Some(input) => Err(over_input(input.key.as_ref())),
+        None => Ok(inputs),
+    }
+}
+
+fn applies_to(operation: Operation, name: &str) -> bool {
+    Options::settings().find(|setting| setting.name == name).is_none_or(|setting| setting.applies_to(operation))
 }
 
 /// `/` and `.` stand for the whole store.

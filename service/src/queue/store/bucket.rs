@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use futures_util::TryStreamExt;
-use glovebox::{Error, Output};
+use glovebox::{Error, Spooled};
 use object_store::buffered::BufWriter;
 use object_store::client::{
     HttpClient, HttpConnector, HttpError, HttpRequest, HttpResponse, HttpService, ReqwestConnector,
@@ -40,8 +40,8 @@ impl Bucket {
         }
     }
 
-    pub async fn put(&self, key: &Key, output: &Output) -> Result<(), Error> {
-        let attributes = Attributes::from_iter([(Attribute::ContentType, output.format.media_type())]);
+    pub async fn put(&self, key: &Key, output: &Spooled, media_type: &'static str) -> Result<(), Error> {
+        let attributes = Attributes::from_iter([(Attribute::ContentType, media_type)]);
         let mut writer = BufWriter::new(Arc::clone(&self.0), key.clone()).with_attributes(attributes);
         let written = match copy(output, &mut writer).await {
             Ok(()) => writer.shutdown().await,

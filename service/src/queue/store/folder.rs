@@ -12,7 +12,7 @@ use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-use glovebox::{Error, Output};
+use glovebox::{Error, Spooled};
 use percent_encoding::percent_decode_str;
 use tempfile::NamedTempFile;
 use tokio::io::AsyncWriteExt;
@@ -57,12 +57,12 @@ impl Folder {
         }
     }
 
-    pub async fn put(&self, key: &Key, output: &Output) -> Result<(), Error> {
+    pub async fn put(&self, key: &Key, output: &Spooled) -> Result<(), Error> {
         let written = self.write(self.root.join(key.as_ref()), output).await;
         written.map_err(|cause| Error::io(format_args!("write {key}"), cause))
     }
 
-    async fn write(&self, path: PathBuf, output: &Output) -> io::Result<()> {
+    async fn write(&self, path: PathBuf, output: &Spooled) -> io::Result<()> {
         let parent = path.parent().unwrap_or(&self.root).to_owned();
         let (file, staged) = blocking(move || create_staging_file(&parent)).await?.into_parts();
         let mut file = tokio::fs::File::from_std(file);

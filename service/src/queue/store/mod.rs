@@ -6,7 +6,7 @@ mod folder;
 
 use std::io::{self, Read};
 
-use glovebox::{Error, Glovebox, Limit, Output, Upload};
+use glovebox::{Error, Glovebox, Limit, Spooled, Upload};
 pub(super) use object_store::path::Path as Key;
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 
@@ -97,9 +97,9 @@ impl Store {
     }
 
     /// Stores an output. It appears whole or not at all, and once this returns it outlives a power cut.
-    pub(super) async fn put(&self, key: Key, output: &Output) -> Result<(), Error> {
+    pub(super) async fn put(&self, key: Key, output: &Spooled, media_type: &'static str) -> Result<(), Error> {
         match &self.0 {
-            Backend::Bucket(bucket) => bucket.put(&key, output).await,
+            Backend::Bucket(bucket) => bucket.put(&key, output, media_type).await,
             Backend::Folder(folder) => folder.put(&key, output).await,
         }
     }
@@ -144,7 +144,7 @@ async fn spool(size: u64, reader: impl AsyncRead, glovebox: &Glovebox) -> Result
     glovebox.spool_async(reader).await
 }
 
-async fn copy(output: &Output, writer: &mut (impl AsyncWrite + Unpin)) -> io::Result<()> {
+async fn copy(output: &Spooled, writer: &mut (impl AsyncWrite + Unpin)) -> io::Result<()> {
     let mut reader = output.reader();
     let mut chunk = Vec::new();
     while reader.by_ref().take(CHUNK_BYTES).read_to_end(&mut chunk)? > 0 {
