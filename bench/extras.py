@@ -42,6 +42,22 @@ def wall_time(bench: Bench) -> list[Line]:
     return lines
 
 
+def letter(bench: Bench) -> list[Line]:
+    """Each waits until the machine is quiet again. The peer keeps its profile from run to run."""
+    folder = bench.folder()
+    soffice: Command = ["soffice", f"-env:UserInstallation={folder.as_uri()}", "--headless", "--convert-to"]
+    (folder / "letter.rtf").write_text("{\\rtf1 " + "Thank you for your letter of last week.\\par " * 30 + "}")
+    run_tree([*soffice, "docx", "--outdir", folder, folder / "letter.rtf"])
+    ours, theirs = [], []
+    with serve(bench.glovebox.program, "--helpers", "libreoffice") as service:
+        for _ in range(bench.rounds):
+            time.sleep(3)
+            theirs.append(run_tree([*soffice, "png", "--outdir", folder, folder / "letter.docx"]).wall_ms)
+            ours.append(service.wall_ms("/v1/convert?format=png", (folder / "letter.docx").read_bytes()))
+    beside = f"a cold `soffice --convert-to` {statistics.median(theirs):.0f} ms"
+    return [("Wall time of the service, a one-page DOCX to PNG", f"{statistics.median(ours):.0f} ms", beside)]
+
+
 def idle_memory(bench: Bench) -> list[Line]:
     with serve(bench.glovebox.program) as service:
         service.requests_a_second(bench.file("avatar.jpg").read_bytes(), 1, 0.1)
@@ -145,6 +161,7 @@ def more_clients(bench: Bench) -> list[Line]:
 EXTRAS: dict[str, Callable[[Bench], list[Line]]] = {
     "latency": latency,
     "wall time": wall_time,
+    "letter": letter,
     "idle memory": idle_memory,
     "peak memory": peak_memory,
     "channel": channel,

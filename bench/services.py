@@ -41,6 +41,15 @@ class Service:
         with ThreadPoolExecutor(clients) as pool:
             return sum(pool.map(client, range(clients))) / (time.perf_counter() - start)
 
+    def wall_ms(self, request: str, upload: bytes) -> float:
+        connection, start = http.client.HTTPConnection("127.0.0.1", self.port), time.perf_counter()
+        connection.request("POST", request, upload)
+        response = connection.getresponse()
+        if response.read() and response.status != http.client.OK:
+            raise SystemExit(f"a service answered {response.status}")
+        connection.close()
+        return (time.perf_counter() - start) * 1000
+
     def workers(self) -> list[int]:
         """glovebox's workers are the leaves below its fork servers."""
         level, found = {pid for server in children(self.pid) for pid in children(server)}, []
@@ -52,13 +61,13 @@ class Service:
 
 
 @contextmanager
-def serve(glovebox: Path | None) -> Iterator[Service]:
+def serve(glovebox: Path | None, *flags: str) -> Iterator[Service]:
     """glovebox's service, or else sharp behind Node's HTTP server, on all cores."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = ["node", f"{HERE}/sharp.js", str(port)]
     if glovebox:
-        command = [str(glovebox), "serve", "--listen", f"127.0.0.1:{port}"]
+        command = [str(glovebox), "serve", "--listen", f"127.0.0.1:{port}", *flags]
     env = os.environ | {"UV_THREADPOOL_SIZE": str(CORES)}
     with subprocess.Popen(command, env=env, stderr=subprocess.DEVNULL) as process:
         try:
