@@ -6,7 +6,8 @@ use glovebox_protocol::Failure;
 use glovebox_protocol::codec::Codec;
 use glovebox_worker::{Job, Task};
 
-/// Of 100. Below it, a "word" is nearly always a speck or a part of a picture.
+/// Of 100. Below it, a "word" is nearly always a speck or a part of a picture, unless it has several letters and
+/// stands in a line of text.
 const LEAST_CONFIDENCE: f32 = 15.0;
 
 pub(crate) struct ReadOcr;
@@ -22,6 +23,7 @@ impl Task for ReadOcr {
 
     fn run(points: [f32; 2], job: &Job) -> Result<Vec<Word>, Failure> {
         let mut words: Vec<Word> = Vec::new();
+        let mut are_sure = Vec::new();
         let mut scale = [1.0; 2];
         // The line in hand, and whether a word is.
         let (mut line, mut is_in_word) = (Word::default(), false);
@@ -32,7 +34,8 @@ impl Task for ReadOcr {
                 let Some(bounds @ [_, _, right, bottom]) = property(&title, "bbox") else { return };
                 match attributes.get("class").unwrap_or_default().as_str() {
                     "ocr_page" => scale = [points[0] / right, points[1] / bottom],
-                    "ocrx_word" if property(&title, "x_wconf").is_none_or(|[sure]| sure >= LEAST_CONFIDENCE) => {
+                    "ocrx_word" => {
+                        are_sure.push(property(&title, "x_wconf").is_none_or(|[sure]| sure >= LEAST_CONFIDENCE));
                         words.push(placed(&line, bounds, line_box, scale));
                         is_in_word = true;
                     }
@@ -49,9 +52,27 @@ impl Task for ReadOcr {
             Step::Close("span") => is_in_word = false,
             _ => {}
         })?;
+        let mut words = without_specks(words.into_iter().zip(are_sure).collect());
         mark_hyphens(&mut words);
         Ok(words)
     }
+}
+
+/// Takes each word with whether Tesseract is sure of it, and numbers the lines that are left.
+fn without_specks(words: Vec<(Word, bool)>) -> Vec<Word> {
+    let mut kept: Vec<Word> = Vec::new();
+    for line in words.chunk_by(|(a, _), (b, _)| a.line == b.line) {
+        let number = kept.last().map_or(0, |word| word.line + 1);
+        let is_text = 2 * line.iter().filter(|(_, is_sure)| *is_sure).count() > line.len();
+        for (word, is_sure) in line {
+            if *is_sure || is_text && word.text.chars().filter(|c| c.is_alphanumeric()).count() > 2 {
+                let mut word = word.clone();
+                word.line = number;
+                kept.push(word);
+            }
+        }
+    }
+    kept
 }
 
 /// The numbers of a property, in a list such as `bbox 1 2 3 4; x_wconf 96`.

@@ -135,7 +135,7 @@ fn job_that_cannot_be_parked_stays_in_the_queue_and_holds_up_no_other() {
     write_inputs(&site, 1);
     let consumer = site.consume("--jobs 1");
     let parked = site.publish_until_refused((0..).map(|index| (format!("glovebox.parked.{index}"), vec![b'1'; 100])));
-    site.publish("glovebox.jobs", json!({ "version": 2, "id": "later" }).to_string());
+    site.publish("glovebox.jobs", json!({ "version": 3, "id": "later" }).to_string());
     site.run("submit in -o out/ --wait").ok();
     assert!(consumer.process.log().contains("GLOVEBOX_PARKED: the stream or JetStream's store is full"));
     assert_eq!((site.count("PARKED"), site.result_now("later")), (parked, None));

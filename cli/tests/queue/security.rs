@@ -163,7 +163,7 @@ fn text_from_keys_and_messages_reaches_no_terminal_raw() {
     site.scratch.write("store/in/b\u{9b}2J.png", png(4, 4));
     let consumer = site.consume("");
     let hostile = "\u{9b}2J\u{202e}\u{1b}[0m";
-    site.publish("glovebox.jobs", json!({ "version": 2, "id": "later", "input": hostile }).to_string());
+    site.publish("glovebox.jobs", json!({ "version": 3, "id": "later", "input": hostile }).to_string());
     site.publish("glovebox.jobs", json!({ "version": 1, "id": "bad", hostile: 1 }).to_string());
     let parked = json!({
         "version": 1, "id": hostile, "status": "parked", "attempts": 1,

@@ -1,7 +1,7 @@
 //! DOC, XLS and PPT, which are streams in a compound file.
 
 use glovebox_common::Context;
-use glovebox_media::{ActiveContent, Format};
+use glovebox_media::{ActiveContent, Format, OfficeFacts};
 use glovebox_protocol::Failure;
 use glovebox_worker::Reader;
 use office_oxide::cfb::{CfbReader, EntryType, SummaryProperties};
@@ -16,6 +16,9 @@ use crate::{Document, encrypted, links, sheet};
 /// Installers and mail messages are compound files too.
 pub(crate) fn identify(input: Reader) -> Result<Option<Format>, Failure> {
     let file = CfbReader::new(input).map_err(damaged)?;
+    if file.entries().is_empty() {
+        return Err(damaged("its directory is missing"));
+    }
     if file.has_root_entry("EncryptedPackage") {
         return Err(encrypted());
     }
@@ -42,6 +45,14 @@ pub(crate) fn read(format: Format, cx: &Context) -> Result<Document, Failure> {
         Format::Xls => read_sheets(&file.open_stream("Workbook").unwrap_or_default(), cx, &mut document),
         _ => read_slides(cx, &mut document),
     }?;
+    // LibreOffice writes the properties in UTF-8, a code page that office_oxide takes for Latin-1.
+    const UTF_8: &[u8] = b"\x02\0\0\0\xe9\xfd";
+    let properties = file.open_stream("\u{5}SummaryInformation").unwrap_or_default();
+    if properties.windows(UTF_8.len()).any(|property| property == UTF_8) {
+        let mend = |text: String| String::from_utf8(text.chars().map(|c| c as u8).collect()).unwrap_or(text);
+        let OfficeFacts { title, author, .. } = document.facts().office.unwrap_or_default();
+        document.credit(title.map(mend), author.map(mend));
+    }
     Ok(document)
 }
 
@@ -63,9 +74,22 @@ fn read_text(stream: &[u8], cx: &Context, document: &mut Document) -> Result<(),
     }
     note_common(doc.summary_properties(), doc.has_macros(), document);
     document.note_if(has_field_that_leads_outside(stream), ActiveContent::Links);
-    document.append(doc.plain_text_ref());
-    doc.subdocuments().iter().for_each(|story| document.append(&story.text));
+    let stories = [doc.plain_text_ref()].into_iter().chain(doc.subdocuments().iter().map(|story| story.text.as_str()));
+    stories.flat_map(str::lines).for_each(|line| document.append(&break_rows(line)));
     Ok(())
+}
+
+/// A table comes as one line, with a tab behind each cell and one more behind each row. An empty cell looks like
+/// the end of a row, so the narrowest grid that fits is taken.
+fn break_rows(line: &str) -> String {
+    const MAX_COLUMNS: usize = 63;
+    let fields: Vec<_> = line.split('\t').collect();
+    let cells = &fields[..fields.len() - 1];
+    let fits = |step: &usize| cells.len() % step == 0 && cells.chunks(*step).all(|row| row[step - 1].is_empty());
+    match (2..=MAX_COLUMNS + 1).find(fits) {
+        Some(step) => fields.chunks(step).map(|row| row.join("\t")).collect::<Vec<_>>().join("\n"),
+        None => line.replace("\t\t", "\n"),
+    }
 }
 
 /// A field's instruction follows the byte 0x13 in the text, which has one or two bytes for each character.

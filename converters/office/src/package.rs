@@ -73,11 +73,12 @@ impl<R: Read + Seek> Package<R> {
         };
         let most = entry.size().min(self.max_part);
         let mut bytes = Vec::new();
-        entry.take(most.saturating_add(1)).read_to_end(&mut bytes).map_err(|why| damaged(name, why))?;
-        if bytes.len() as u64 > most {
+        let read = entry.take(most.saturating_add(1)).read_to_end(&mut bytes);
+        let is_understated = read.as_ref().is_err_and(|why| why.to_string().contains("larger than its declared"));
+        if is_understated || bytes.len() as u64 > most {
             return Err(Failure::limit(format_args!("{name} unpacks to over {most} bytes: it seems to be a ZIP bomb")));
         }
-        Ok(Some(bytes))
+        read.map(|_| Some(bytes)).map_err(|why| damaged(name, why))
     }
 
     pub fn required(&mut self, name: &str) -> Result<Vec<u8>, Failure> {

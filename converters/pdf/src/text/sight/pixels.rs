@@ -178,12 +178,17 @@ impl Patch {
     }
 
     /// Whether about half of it or more is near its lightest or its darkest, as in print and not in a photograph.
-    /// Beside a black bar, it is the two together that fill most of it.
+    /// Beside a bar of any shade, it is the paper and the bar together that fill most of it.
     fn is_mostly_paper(&self) -> bool {
         let [darkest, lightest] = self.range();
-        let near = |end: u8| self.samples().filter(|sample| sample.abs_diff(end) <= (lightest - darkest) / 4).count();
-        let (dark, light, all) = (near(darkest), near(lightest), self.samples().count());
-        20 * dark.max(light) >= 9 * all || 4 * (dark + light) >= 3 * all
+        let mut samples: Vec<_> = self.samples().collect();
+        samples.sort_unstable();
+        let between =
+            |from: u8, to: u8| samples.partition_point(|at| *at <= to) - samples.partition_point(|at| *at < from);
+        let (near, flat) = ((lightest - darkest) / 4, (lightest - darkest) / 6);
+        let (dark, light) = (between(darkest, darkest + near), between(lightest - near, lightest));
+        let bar = (darkest..lightest - near - flat).map(|from| between(from, from + flat)).fold(dark, usize::max);
+        20 * dark.max(light) >= 9 * samples.len() || 4 * (bar + light) >= 3 * samples.len()
     }
 }
 
