@@ -11,9 +11,10 @@ use crate::fonts::Fonts;
 use crate::helpers::Helpers;
 use crate::sandbox::Broker;
 use crate::spool::Spool;
+use crate::watermarks::{self, Watermarks};
 use crate::{
-    Answer, Config, Converted, Helper, Inspected, JobBuilder, Layers, Limits, Load, Operation, Options, Result, Text,
-    Upload,
+    Answer, Config, Converted, Format, Helper, Inspected, JobBuilder, Layers, Limits, Load, Operation, Options,
+    Presets, Result, Text, Upload,
 };
 
 /// Converts untrusted files in the sandbox. Make one and share it: clones use the same workers.
@@ -30,6 +31,8 @@ pub(crate) struct Shared {
     pub limits: Limits,
     pub fonts: Fonts,
     pub helpers: Helpers,
+    pub presets: Presets,
+    pub watermarks: Watermarks,
     started: AtomicBool,
 }
 
@@ -55,6 +58,8 @@ pub struct Builder {
     spool_budget: Option<u64>,
     helpers: Vec<Helper>,
     waiting_helpers: Option<usize>,
+    presets: Presets,
+    watermarks: Vec<(String, Upload)>,
     lazy: bool,
 }
 
@@ -91,6 +96,18 @@ impl Builder {
         Self { waiting_helpers: Some(count), ..self }
     }
 
+    /// The sets of options that [`Options::preset`] can name.
+    pub fn presets(self, presets: Presets) -> Self {
+        Self { presets, ..self }
+    }
+
+    /// Adds a picture that [`Options::watermark`] can name, in any format that needs no helper. It is decoded by
+    /// the worker that decodes the upload, so it must be your own file, and no secret from those who upload.
+    pub fn watermark(mut self, name: &str, file: impl Into<Upload>) -> Self {
+        self.watermarks.push((name.to_owned(), file.into()));
+        self
+    }
+
     /// Whether to start nothing until a job needs it, which suits a program that runs one job. A
     /// broken sandbox then shows in that job's error.
     pub fn lazy(self, lazy: bool) -> Self {
@@ -98,17 +115,28 @@ impl Builder {
     }
 
     /// Starts the fork servers. Fails with `sandbox` if the worker program is missing or of another
-    /// build, or if this host lacks a required layer or a helper that is on.
+    /// build, or if this host lacks a required layer or a helper that is on. Fails with `usage` if a
+    /// watermark cannot be decoded.
     pub fn build(self) -> Result<Glovebox> {
         let config = self.config.budget(self.limits.budget());
         let broker = Broker::with_spool_budget(config, self.spool_budget.unwrap_or(u64::MAX))?;
         let fonts = Fonts::new(self.font_folders)?;
         let helpers = Helpers::new(self.helpers, self.waiting_helpers.unwrap_or((!self.lazy).into()));
-        let shared = Shared { limits: self.limits, fonts, helpers, started: AtomicBool::new(false) };
+        let mut watermarks = Watermarks::default();
+        self.watermarks.into_iter().try_for_each(|(name, file)| watermarks.add(name, file, broker.new_spool()))?;
+        let shared = Shared {
+            limits: self.limits,
+            fonts,
+            helpers,
+            presets: self.presets,
+            watermarks,
+            started: AtomicBool::new(false),
+        };
         let glovebox = Glovebox { broker, shared: Arc::new(shared) };
         if !self.lazy {
             glovebox.start()?;
             glovebox.shared.helpers.prepare(&glovebox.broker)?;
+            glovebox.try_watermarks()?;
         }
         Ok(glovebox)
     }
@@ -243,6 +271,26 @@ impl Glovebox {
     /// The operator's limits.
     pub fn limits(&self) -> &Limits {
         &self.shared.limits
+    }
+
+    /// The operator's presets.
+    pub fn presets(&self) -> &Presets {
+        &self.shared.presets
+    }
+
+    /// The name and the file of each of the operator's watermarks.
+    pub fn watermarks(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        self.shared.watermarks.0.iter().map(|(name, bytes)| (name.as_str(), &**bytes))
+    }
+
+    /// Has a worker decode each watermark, so that a bad one shows at the start and not in a client's job.
+    fn try_watermarks(&self) -> Result<()> {
+        for (name, _) in self.watermarks() {
+            let (file, small) = (self.shared.watermarks.find(name)?, Options::new(Format::Png).inside(16, 16));
+            let tried = self.job().within(&Limits::default()).convert(file, &small);
+            tried.map_err(|why| watermarks::unusable(name, &why))?;
+        }
+        Ok(())
     }
 
     /// How many jobs run and wait now.

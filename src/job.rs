@@ -2,15 +2,15 @@
 
 use glovebox_broker::Permit;
 use glovebox_media::{Piece, Report};
+use tracing::Span;
 
 use crate::glovebox::Shared;
 use crate::helpers::Stage;
 use crate::options::Plan;
 use crate::reading::{self, Read, Reading};
-use crate::relay::Encoder;
 use crate::text::{Content, Pages};
 use crate::{
-    Answer, Cancel, Converted, Error, ErrorKind, Glovebox, Input, Inspected, Operation, Options, Output, Result, Text,
+    Answer, Cancel, Converted, Error, ErrorKind, Glovebox, Input, Inspected, Limits, Operation, Options, Result, Text,
     Upload, span,
 };
 
@@ -40,14 +40,20 @@ pub struct Progress {
 /// ```
 #[must_use]
 pub struct JobBuilder<'a> {
-    glovebox: &'a Glovebox,
+    pub(crate) glovebox: &'a Glovebox,
+    limits: &'a Limits,
     cancel: Cancel,
     progress: Box<dyn FnMut(Progress) + 'a>,
 }
 
 impl<'a> JobBuilder<'a> {
     pub(crate) fn new(glovebox: &'a Glovebox) -> Self {
-        Self { glovebox, cancel: Cancel::default(), progress: Box::new(drop) }
+        Self { glovebox, limits: glovebox.limits(), cancel: Cancel::default(), progress: Box::new(drop) }
+    }
+
+    /// For a file of the operator's own, which the limits on uploads are not for.
+    pub(crate) fn within(self, limits: &'a Limits) -> Self {
+        Self { limits, ..self }
     }
 
     /// Once `cancel` is cancelled, the job's workers are killed and it fails with `cancelled`.
@@ -82,9 +88,9 @@ impl<'a> JobBuilder<'a> {
 
     /// As [`Glovebox::inspect`](crate::Glovebox::inspect).
     pub fn inspect(self, upload: impl Into<Upload>, options: &Options) -> Result<Inspected> {
-        self.decode(Operation::Inspect, upload.into(), options, |mut reading, _, _| {
+        self.decode(Operation::Inspect, upload.into(), options, |mut reading, options| {
             reading.relay(|_, _, _| Ok(()))?;
-            let (Read { report: Report { facts, mut warnings, .. }, helpers, usage }, _) = reading.finish()?;
+            let Read { report: Report { facts, mut warnings, .. }, helpers, usage, .. } = reading.finish()?;
             warnings.extend(options.warnings(Operation::Inspect, &facts, &[]));
             Ok(Inspected { facts, warnings, helpers, usage })
         })
@@ -93,39 +99,20 @@ impl<'a> JobBuilder<'a> {
     /// As [`Glovebox::text`](crate::Glovebox::text).
     pub fn text(self, upload: impl Into<Upload>, options: &Options) -> Result<Text> {
         let mut pages = Pages::new(self.glovebox.new_spool());
-        self.decode(Operation::Text, upload.into(), options, |mut reading, _, _| {
+        self.decode(Operation::Text, upload.into(), options, |mut reading, options| {
             reading.relay(|_, piece, _| match piece {
                 Piece::Words { page, points, words } => pages.push(page, &Content::Placed(points, words)),
                 Piece::Passage { page, text } => pages.push(page, &Content::Flowing(text)),
-                Piece::Frame(_) | Piece::Rows | Piece::GreyRows | Piece::Navigation(_) => Ok(()),
+                _ => Ok(()),
             })?;
-            let (Read { report: Report { facts, mut warnings, .. }, helpers, usage }, checker) = reading.finish()?;
-            if checker.delivered() == 0 {
+            let Read { report: Report { facts, mut warnings, .. }, helpers, usage, delivered, .. } =
+                reading.finish()?;
+            if delivered == 0 {
                 let why = format_args!("the input is {}, and text is read only from documents", facts.format);
                 return Err(Error::new(ErrorKind::Unsupported, why));
             }
             warnings.extend(options.warnings(Operation::Text, &facts, &[]));
             Ok(Text { facts, warnings, helpers, pages, usage })
-        })
-    }
-
-    fn make_files(self, operation: Operation, upload: Upload, options: &Options) -> Result<Converted> {
-        let glovebox = self.glovebox;
-        self.decode(operation, upload, options, |mut reading, plan, permit| {
-            let mut encoder = Encoder::new(glovebox, permit, plan.encodings());
-            reading.relay(|checker, piece, data| encoder.feed(checker, &piece, data))?;
-            encoder.drain(&mut reading.checker)?;
-            // The decoder's exit is awaited while the encoder works.
-            let (Read { report, helpers, usage }, mut checker) = reading.finish()?;
-            let Report { facts, mut warnings, removed, placeholders } = report;
-            let (written, encoder_usage) = encoder.finish(&mut checker)?;
-
-            let mut outputs = Vec::new();
-            for (index, (spool, files)) in written.into_iter().enumerate() {
-                outputs.extend(Output::split(spool, &files, plan.names.get(index), plan.numbers_pages));
-            }
-            warnings.extend(options.warnings(operation, &facts, &outputs));
-            Ok(Converted { outputs, facts, warnings, removed, placeholders, helpers, usage: usage.and(encoder_usage) })
         })
     }
 
@@ -135,24 +122,32 @@ impl<'a> JobBuilder<'a> {
         operation: Operation,
         mut upload: Upload,
         options: &Options,
-        work: impl FnOnce(Reading, &Plan, &Permit) -> Result<T>,
+        work: impl FnOnce(Reading, &Options) -> Result<T>,
     ) -> Result<T> {
         span::of_job(operation.name(), |span| {
-            let plan = Plan::new(operation, options, self.glovebox.limits())?;
-            let input = upload.open(self.glovebox.new_spool(), plan.budget.max_input)?;
-            span.record("input_bytes", input.size()?);
-            let permit = self.admit(&plan, &input)?;
-            let Shared { fonts, helpers, .. } = &*self.glovebox.shared;
-            let stage = Stage { broker: &self.glovebox.broker, permit: &permit, budget: plan.budget };
-            let fonts = fonts.for_job(&permit);
-            reading::read(stage, helpers, &fonts, &plan, input, &mut *self.progress, |reading| {
-                work(reading, &plan, &permit)
-            })
+            let (options, plan) = self.plan(operation, options)?;
+            let input = self.open(&mut upload, &plan)?;
+            let permit = self.admit(&plan, input.size()?, span)?;
+            self.read(&plan, &permit, input, |reading| work(reading, &options))
         })
     }
 
-    fn admit(&self, plan: &Plan, input: &Input) -> Result<Permit> {
+    /// The options with their presets applied, and what they ask of the workers.
+    pub(crate) fn plan(&self, operation: Operation, options: &Options) -> Result<(Options, Plan)> {
+        let options = self.glovebox.presets().apply(options)?;
+        let plan = Plan::new(operation, &options, self.limits)?;
+        self.glovebox.shared.watermarks.grant(&plan.request.targets, &())?;
+        Ok((options, plan))
+    }
+
+    pub(crate) fn open(&self, upload: &mut Upload, plan: &Plan) -> Result<Input> {
+        let input = upload.open(self.glovebox.new_spool(), plan.budget.max_input)?;
         crate::upload::check_length(input.size()?, plan.budget.max_input)?;
+        Ok(input)
+    }
+
+    pub(crate) fn admit(&self, plan: &Plan, input_bytes: u64, span: &Span) -> Result<Permit> {
+        span.record("input_bytes", input_bytes);
         let encodes = !plan.request.targets.is_empty();
         if encodes {
             self.glovebox.start()?;
@@ -160,5 +155,20 @@ impl<'a> JobBuilder<'a> {
         // Tesseract runs beside the workers. The other helpers have ended before those start.
         let at_once = 1 + u32::from(encodes) + u32::from(plan.ocr.is_some());
         self.glovebox.broker.admit(plan.budget, at_once, &self.cancel)
+    }
+
+    /// Starts a decoder for `input`, and has `work` follow it.
+    pub(crate) fn read<T>(
+        &mut self,
+        plan: &Plan,
+        permit: &Permit,
+        input: Input,
+        work: impl FnOnce(Reading) -> Result<T>,
+    ) -> Result<T> {
+        let Shared { fonts, helpers, watermarks, .. } = &*self.glovebox.shared;
+        let stage = Stage { broker: &self.glovebox.broker, permit, budget: plan.budget };
+        let fonts = fonts.for_job(permit);
+        let granted = watermarks.grant(&plan.request.targets, &fonts)?;
+        reading::read(stage, helpers, &granted, plan, input, &mut *self.progress, work)
     }
 }

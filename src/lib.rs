@@ -39,6 +39,7 @@ mod answer;
 mod asynchronous;
 mod contracts;
 mod doctor;
+mod files;
 #[cfg_attr(not(test), deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing))]
 mod fonts;
 mod glovebox;
@@ -61,12 +62,13 @@ pub mod units;
 mod upload;
 #[cfg(feature = "wasm")]
 pub mod wasi;
+mod watermarks;
 
 use glovebox_broker::Input;
 pub use glovebox_broker::{Cancel, Config, Load, Usage};
 pub use glovebox_media::{
-    ActiveContent, Facts, Fit, Format, Gamut, Helper, Hyphen, OfficeFacts, PageSize, PdfFacts, Placeholders, Removed,
-    Warning, WarningKind, Word,
+    ActiveContent, Facts, Fit, Format, Gamut, Helper, Hyphen, OfficeFacts, PageSize, Paper, PdfFacts, Placeholders,
+    Position, Removed, Warning, WarningKind, Word,
 };
 pub use glovebox_protocol::{Error, ErrorKind, Layer, Layers, Limit, escape, steers};
 
@@ -76,9 +78,9 @@ pub use self::glovebox::{Builder, Glovebox};
 pub use self::helpers::HelperFinding;
 pub use self::job::{JobBuilder, Progress};
 pub use self::limits::Limits;
-pub use self::options::{Gravity, Options};
+pub use self::options::{Gravity, Keep, Options, Presets};
 pub use self::output::{Converted, Inspected, Output};
-pub use self::save::save_all;
+pub use self::save::{save_all, save_with};
 pub use self::setting::{Operation, Setting, SettingKind, rename_settings};
 pub use self::spool::{Spool, Spooled};
 pub use self::text::{Page, Text};

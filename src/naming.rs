@@ -35,20 +35,21 @@ impl Naming {
         }
     }
 
-    /// [`in_folder`](Self::in_folder) for each of a batch's inputs. An office document, a video, and one whose
-    /// format is left to the picture keep their own extension if they could take another's name: `IMG_1.HEIC.jpg`
-    /// beside `IMG_1.jpg`.
+    /// [`in_folder`](Self::in_folder) for each of a batch's inputs. One that could take another's name keeps its own
+    /// extension: `IMG_1.HEIC.jpg`. The plain name goes to the input that has the output's format already, if only one has.
     pub fn for_batch(folder: &Path, names: &[&Path], options: &Options) -> Vec<Self> {
         let mut namings: Vec<_> = names.iter().map(|name| Self::in_folder(folder, name, options)).collect();
-        let mut takers = HashMap::<_, usize>::new();
-        for pattern in namings.iter().flat_map(Self::patterns) {
-            *takers.entry(pattern).or_default() += 1;
-        }
-        for (naming, name) in namings.iter_mut().zip(names) {
-            let gives_way = naming.options.is_auto_format() || format_of(name).and_then(Format::helper).is_some();
-            if gives_way && naming.patterns().iter().any(|pattern| takers[pattern] > 1) {
-                let format = naming.options.output_format().unwrap_or(Format::Jpeg);
-                naming.base = folder.join(name).with_added_extension(format.extension());
+        for spares_own_format in [true, false] {
+            let mut takers = HashMap::<_, usize>::new();
+            for pattern in namings.iter().flat_map(Self::patterns) {
+                *takers.entry(pattern).or_default() += 1;
+            }
+            for (naming, name) in namings.iter_mut().zip(names) {
+                let format = naming.options.output_format();
+                let is_spared = spares_own_format && format.is_some() && format == format_of(name);
+                if !is_spared && naming.patterns().iter().any(|pattern| takers.get(pattern) > Some(&1)) {
+                    naming.base = folder.join(name).with_added_extension(format.unwrap_or(Format::Jpeg).extension());
+                }
             }
         }
         namings
@@ -80,22 +81,54 @@ impl Naming {
 
     /// Every name that may be written, with `<page>` for a page number.
     pub fn patterns(&self) -> Vec<PathBuf> {
+        self.names_with(ANY_PAGE).concat()
+    }
+
+    /// Whether each output's first file is there already, by `exists`.
+    pub fn is_written(&self, exists: impl Fn(&Path) -> bool) -> bool {
+        let pages = self.options.get("pages").unwrap_or_default();
+        let first: u32 = pages.split([',', '-']).next().and_then(|page| page.parse().ok()).unwrap_or(1);
+        // A number has as many digits as the document's last page.
+        let widths = if pages.is_empty() { 1..=1 } else { 1..=10 };
+        let is_there = |names: &Vec<PathBuf>| names.iter().any(|name| exists(name));
+        widths.into_iter().any(|width| self.names_with(&format!("{first:0width$}")).iter().all(is_there))
+    }
+
+    /// For each output, the names that its file for `page` may have.
+    fn names_with(&self, page: &str) -> Vec<Vec<PathBuf>> {
         let mut outputs: Vec<_> = self.options.variants().map(|(name, own)| (Some(name), own)).collect();
         if outputs.is_empty() {
             outputs.push((None, &self.options));
         }
-        let mut patterns = Vec::new();
-        for (variant, own) in outputs {
+        let names = |(variant, own): (Option<&str>, &Options)| {
             let options = if own.get("format").is_some() { own } else { &self.options };
             // What a picture can decide on.
             let may_be_picked = |format: &Format| options.is_auto_format() && format.writing().universal;
-            for format in Format::ALL.iter().copied().filter(may_be_picked).chain(options.output_format()) {
-                let is_numbered = self.options.get("pages").is_some() && !format.writing().pages;
-                patterns.push(self.path(&suffix(variant, is_numbered.then_some(ANY_PAGE)), format));
-            }
-        }
-        patterns
+            let formats = Format::ALL.iter().copied().filter(may_be_picked).chain(options.output_format());
+            let is_numbered = |format: Format| self.options.get("pages").is_some() && !format.writing().pages;
+            formats.map(|format| self.path(&suffix(variant, is_numbered(format).then_some(page)), format)).collect()
+        };
+        outputs.into_iter().map(names).collect()
     }
+}
+
+/// The names in `folder` for the texts of a batch's inputs. Inputs that would share one keep their own extensions.
+/// Fails if two would share one even so.
+pub fn for_texts(folder: &Path, names: &[&Path], extension: &str) -> Result<Vec<PathBuf>, Error> {
+    let plain = |name: &Path| with_ending(&folder.join(name), "", extension);
+    let mut takers = HashMap::<_, usize>::new();
+    for name in names {
+        *takers.entry(plain(name)).or_default() += 1;
+    }
+    let mut claims = Claims::default();
+    let mut paths = Vec::new();
+    for name in names {
+        let path =
+            if takers[&plain(name)] > 1 { folder.join(name).with_added_extension(extension) } else { plain(name) };
+        claims.claim(name, path.clone())?;
+        paths.push(path);
+    }
+    Ok(paths)
 }
 
 /// Stands for a page number in a pattern.
@@ -125,17 +158,14 @@ pub struct Claims<'a>(HashMap<PathBuf, &'a Path>);
 impl<'a> Claims<'a> {
     /// Takes the names of `input`'s outputs, or says which other input has one of them.
     pub fn add(&mut self, input: &'a Path, naming: &Naming) -> Result<(), Error> {
-        for pattern in naming.patterns() {
-            if let Some(other) = self.0.insert(pattern.clone(), input) {
-                let other = other.display();
-                let input = input.display();
-                let pattern = pattern.display();
-                let message =
-                    format_args!("{other} and {input} would both be written to {pattern}; convert them apart");
-                return Err(Error::new(ErrorKind::Usage, message));
-            }
-        }
-        Ok(())
+        naming.patterns().into_iter().try_for_each(|pattern| self.claim(input, pattern))
+    }
+
+    fn claim(&mut self, input: &'a Path, pattern: PathBuf) -> Result<(), Error> {
+        let Some(other) = self.0.insert(pattern.clone(), input) else { return Ok(()) };
+        let [other, input, pattern] = [other, input, &pattern].map(Path::display);
+        let message = format_args!("{other} and {input} would both be written to {pattern}; convert them apart");
+        Err(Error::new(ErrorKind::Usage, message))
     }
 
     /// The input that may have an output called `name`.

@@ -1,7 +1,7 @@
 //! The first half of a job: the decoder, with a helper before it or beside it if the file needs one.
 
 use glovebox_broker::Resources;
-use glovebox_media::{Checker, DecodeRequest, Opening, Piece, Report};
+use glovebox_media::{Checker, DecodeRequest, Opening, Outputs, Piece, Report};
 
 use crate::helpers::{Helpers, Ocr, Stage};
 use crate::options::Plan;
@@ -31,13 +31,16 @@ pub(crate) struct Read {
     pub report: Report,
     pub helpers: Vec<Helper>,
     pub usage: Usage,
+    /// How many pages or frames came, and the files that they call for.
+    pub delivered: u32,
+    pub outputs: Outputs,
 }
 
 /// Starts reading `input`, and has `work` follow that.
 pub(crate) fn read<T>(
     stage: Stage,
     helpers: &Helpers,
-    fonts: &dyn Resources,
+    granted: &dyn Resources,
     plan: &Plan,
     input: Input,
     progress: &mut dyn FnMut(Progress),
@@ -47,8 +50,8 @@ pub(crate) fn read<T>(
         helpers.check_ocr(stage, languages)?;
     }
     let request = &plan.request;
-    let ocr = |request, input| plan.ocr.as_ref().map(|languages| Ocr::new(stage, fonts, request, input, languages));
-    let (mut decoder, checker) = Decoder::start(stage.permit, fonts, request, input.clone())?;
+    let ocr = |request, input| plan.ocr.as_ref().map(|languages| Ocr::new(stage, granted, request, input, languages));
+    let (mut decoder, checker) = Decoder::start(stage.permit, granted, request, input.clone())?;
 
     // `inspect` does without pages if it must.
     let needs_pictures = !request.targets.is_empty();
@@ -75,7 +78,7 @@ pub(crate) fn read<T>(
     let (report, usage) = decoder.finish(&checker)?;
     let origin = Some(Origin { report, helper, usage: usage.and(made.usage) });
     let request = &follow_up(request, helper);
-    let (decoder, checker) = Decoder::start(stage.permit, fonts, request, made.input()?)?;
+    let (decoder, checker) = Decoder::start(stage.permit, granted, request, made.input()?)?;
     work(Reading { decoder, checker, request, ocr: ocr(request, made.input()?), origin, progress })
 }
 
@@ -100,13 +103,14 @@ impl<'a> Reading<'a> {
         })
     }
 
-    /// Waits for the decoder's end. The checker is returned, since an encoder may still be at work.
-    pub fn finish(self) -> Result<(Read, Checker<'a>)> {
+    /// Waits for the decoder's end.
+    pub fn finish(self) -> Result<Read> {
         let (report, usage) = self.decoder.finish(&self.checker)?;
-        let mut read = match self.origin {
-            Some(origin) => origin.followed_by(report, usage, self.request),
-            None => Read { report, helpers: Vec::new(), usage },
-        };
+        let delivered = self.checker.delivered();
+        let mut read = Read { report, helpers: Vec::new(), usage, delivered, outputs: self.checker.outputs };
+        if let Some(origin) = self.origin {
+            read = origin.followed_by(read, self.request);
+        }
         if let Some(ocr) = self.ocr
             && let Some(usage) = ocr.usage
         {
@@ -115,13 +119,14 @@ impl<'a> Reading<'a> {
             read.usage = read.usage.and(usage);
         }
         tracing::Span::current().record("format", read.report.facts.format.name());
-        Ok((read, self.checker))
+        Ok(read)
     }
 }
 
 impl Origin {
-    /// Puts the upload in the place of the helper's output, of which `later` is the report.
-    fn followed_by(self, later: Report, usage: Usage, request: &DecodeRequest) -> Read {
+    /// Puts the upload in the place of the helper's output, which has been `read`.
+    fn followed_by(self, read: Read, request: &DecodeRequest) -> Read {
+        let later = read.report;
         let Report { mut facts, mut warnings, .. } = self.report;
         let Facts { width, height, pages, .. } = later.facts;
         (facts.width, facts.height, facts.pages) = (width, height, pages);
@@ -144,6 +149,6 @@ impl Origin {
         removed.sort();
         removed.dedup();
         let report = Report { facts, warnings, removed, placeholders: later.placeholders };
-        Read { report, helpers: vec![self.helper], usage: self.usage.and(usage) }
+        Read { report, helpers: vec![self.helper], usage: self.usage.and(read.usage), ..read }
     }
 }

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::io::Write;
 
 use glovebox_broker::{Event, Permit, Resources, Session};
-use glovebox_media::{Checker, Chunk, DecodeRequest, Encoding, ExpectedFile, Piece, Report};
+use glovebox_media::{Checker, Chunk, DecodeRequest, Encoding, ExpectedFile, Outputs, Piece, Report};
 
 use crate::contracts::{Decode, Encode};
 use crate::spool::{Spool, Spooled};
@@ -31,12 +31,12 @@ impl<'a> Decoder<'a> {
     /// Starts a decoder, and waits for its first piece or its reply. The input's size has been checked.
     pub fn start(
         permit: &'a Permit,
-        fonts: &'a dyn Resources,
+        granted: &'a dyn Resources,
         request: &'a DecodeRequest,
         input: Input,
     ) -> Result<(Self, Checker<'a>)> {
         let mut session = permit.start_on_own_input::<Decode>(request, input)?;
-        session.grant(fonts);
+        session.grant(granted);
         if !request.targets.is_empty() {
             // Raw pixels are not output: the checker caps them by size and count.
             session.allow_output(u64::MAX);
@@ -144,25 +144,29 @@ impl<'a> Encoder<'a> {
         Self { permit, encodings, session: None, spools, ahead: VecDeque::new() }
     }
 
-    pub fn feed(&mut self, checker: &mut Checker, piece: &Piece, data: &[u8]) -> Result<()> {
-        let size = if matches!(piece, Piece::Words { .. } | Piece::Navigation(_)) { WINDOW } else { data.len() };
-        self.make_room(checker, size)?;
+    pub fn feed(&mut self, due: &mut Outputs, piece: &Piece, data: &[u8]) -> Result<()> {
+        let size = if matches!(piece, Piece::Words { .. } | Piece::Navigation(_) | Piece::Copyright(_)) {
+            WINDOW
+        } else {
+            data.len()
+        };
+        self.make_room(due, size)?;
         self.session()?.feed(piece, data)
     }
 
-    pub fn drain(&mut self, checker: &mut Checker) -> Result<()> {
-        self.make_room(checker, 0)?;
+    pub fn drain(&mut self, due: &mut Outputs) -> Result<()> {
+        self.make_room(due, 0)?;
         self.session()?.drain()
     }
 
-    pub fn finish(mut self, checker: &mut Checker) -> Result<(Vec<Written>, Usage)> {
-        while self.store_until_pull(checker)? {
+    pub fn finish(mut self, due: &mut Outputs) -> Result<(Vec<Written>, Usage)> {
+        while self.store_until_pull(due)? {
             if self.ahead.pop_front().is_none() {
                 self.session()?.drain()?;
             }
         }
         let Some(session) = self.session.filter(|_| self.ahead.is_empty()) else { return Err(ended_early()) };
-        let finished = session.finish_checked(|()| checker.files())?;
+        let finished = session.finish_checked(|()| due.files())?;
         let spools = self.spools.into_iter().map(Spool::finish);
         Ok((spools.zip(finished.reply).collect(), finished.usage))
     }
@@ -176,10 +180,10 @@ impl<'a> Encoder<'a> {
 
     /// Returns once `size` bytes can be sent: either they fit in the window, or the encoder is
     /// waiting for them. Otherwise host and encoder could each block on writing to the other.
-    fn make_room(&mut self, checker: &mut Checker, size: usize) -> Result<()> {
+    fn make_room(&mut self, due: &mut Outputs, size: usize) -> Result<()> {
         let cost = size + MESSAGE_COST;
         while self.ahead.iter().sum::<usize>() + cost > WINDOW {
-            if !self.store_until_pull(checker)? {
+            if !self.store_until_pull(due)? {
                 return Err(ended_early());
             }
             if self.ahead.pop_front().is_none() {
@@ -191,7 +195,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// Stores what the encoder writes, until it wants a piece (`true`) or is done.
-    fn store_until_pull(&mut self, checker: &mut Checker) -> Result<bool> {
+    fn store_until_pull(&mut self, due: &mut Outputs) -> Result<bool> {
         self.session()?;
         while let Some(session) = &mut self.session {
             let raw = match session.next_event()? {
@@ -201,7 +205,7 @@ impl<'a> Encoder<'a> {
                 Event::Create(_) | Event::Append { .. } => return Err(named_a_file()),
             };
             let chunk: Chunk = raw.note()?;
-            checker.chunk(chunk, raw.data().len())?;
+            due.chunk(chunk, raw.data().len())?;
             // The checker has seen that the output exists.
             let spool = &mut self.spools[chunk.output as usize];
             spool.write_all(raw.data()).map_err(|why| Error::from_io("store the output", why))?;

@@ -12,17 +12,25 @@ use crate::{Error, Output, Result};
 ///
 /// A file that replaces another keeps that one's permissions, and is synced first, so that a power cut
 /// leaves one or the other. A link stays a link. A device or a pipe is written to.
+///
+/// The first file appears last, so that where it exists the others do too.
 pub fn save_all<'a>(files: impl IntoIterator<Item = (&'a Output, impl AsRef<Path>)>) -> Result<()> {
-    let failed = |path: &Path, why| Error::io(format_args!("write {}", path.display()), why);
     let mut staged = Vec::new();
     for (output, path) in files {
         let path = path.as_ref();
-        staged.extend(stage(output, path).map_err(|why| failed(path, why))?);
+        staged.extend(stage(path, |file| output.copy(file)).map_err(|why| failed(path, why))?);
     }
-    for Staged { file, place } in staged {
-        file.persist(&place).map_err(|why| failed(&place, why.error))?;
-    }
-    Ok(())
+    staged.into_iter().rev().try_for_each(Staged::persist)
+}
+
+/// Puts what `write` writes at `path`, in the same way.
+pub fn save_with(path: impl AsRef<Path>, write: impl FnOnce(&File) -> io::Result<()>) -> Result<()> {
+    let path = path.as_ref();
+    stage(path, write).map_err(|why| failed(path, why))?.map_or(Ok(()), Staged::persist)
+}
+
+fn failed(path: &Path, why: io::Error) -> Error {
+    Error::io(format_args!("write {}", path.display()), why)
 }
 
 /// A finished file under a temporary name. Dropping this removes it.
@@ -31,16 +39,22 @@ struct Staged {
     place: PathBuf,
 }
 
-fn stage(output: &Output, path: &Path) -> io::Result<Option<Staged>> {
+impl Staged {
+    fn persist(self) -> Result<()> {
+        self.file.persist(&self.place).map_err(|why| failed(&self.place, why.error))
+    }
+}
+
+fn stage(path: &Path, write: impl FnOnce(&File) -> io::Result<()>) -> io::Result<Option<Staged>> {
     let old = fs::metadata(path).ok();
     let place = match &old {
         Some(old) if old.is_file() => fs::canonicalize(path)?,
-        Some(_) => return output.copy(File::options().write(true).open(path)?).map(|()| None),
+        Some(_) => return write(&File::options().write(true).open(path)?).map(|()| None),
         None => std::path::absolute(path)?,
     };
     let folder = place.parent().unwrap_or(&place);
     let file = tempfile::Builder::new().prefix(".glovebox-").make_in(folder, |path| create(path, old.as_ref()))?;
-    output.copy(file.as_file())?;
+    write(file.as_file())?;
     if old.is_some() {
         file.as_file().sync_all()?;
     }

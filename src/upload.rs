@@ -25,6 +25,7 @@ enum Source {
     Spooled(Spooled),
     File(Arc<File>),
     Path(PathBuf),
+    Several(Vec<Upload>),
 }
 
 impl Upload {
@@ -33,12 +34,49 @@ impl Upload {
         Input::shared(bytes).into()
     }
 
+    /// Files that become one PDF, in this order. Each has a decoder of its own. An error or a warning about one of
+    /// them starts with its number: "file 2: ". The result has the facts of the first.
+    ///
+    /// ```
+    /// # use glovebox::{Format, Glovebox, Options, Paper, Upload};
+    /// # glovebox::worker_program!();
+    /// # fn main() -> glovebox::Result<()> {
+    /// # let glovebox = Glovebox::new()?;
+    /// # let photo = &include_bytes!("../tests/fixtures/library/photo.jpg")[..];
+    /// # let report = &include_bytes!("../tests/fixtures/library/report.pdf")[..];
+    /// let claim = glovebox.convert(Upload::several([photo, report]), &Options::new(Format::Pdf).paper(Paper::A4))?;
+    /// assert_eq!(claim.output().frames, 4);
+    /// # Ok(()) }
+    /// ```
+    pub fn several(files: impl IntoIterator<Item = impl Into<Upload>>) -> Self {
+        let mut files: Vec<_> = files.into_iter().flat_map(|file| file.into().into_files()).collect();
+        if files.len() == 1 { files.remove(0) } else { Self(Source::Several(files)) }
+    }
+
+    /// Its length in bytes, unless that takes opening or reading it.
+    pub fn size(&self) -> Option<u64> {
+        match &self.0 {
+            Source::Ready(input) => input.size().ok(),
+            Source::Spooled(spooled) => Some(spooled.size()),
+            Source::File(_) | Source::Path(_) => None,
+            Source::Several(files) => files.iter().map(Self::size).sum(),
+        }
+    }
+
+    pub(crate) fn into_files(self) -> Vec<Self> {
+        match self.0 {
+            Source::Several(files) => files,
+            _ => vec![self],
+        }
+    }
+
     /// Opens the file. A stream is read to its end here, into `spool`, so that a slow one holds no worker.
     /// The upload must be kept for as long as the input is in use: it holds a share of the spool budget.
     pub(crate) fn open(&mut self, spool: Spool, max_input: u64) -> Result<Input> {
         let file = match &self.0 {
             Source::Ready(input) => return Ok(input.clone()),
             Source::Spooled(spooled) => return spooled.input().map_err(unreadable),
+            Source::Several(_) => return Err(crate::setting::usage("several files can only become one PDF")),
             Source::File(file) => file.try_clone().map_err(unreadable)?,
             Source::Path(path) => {
                 File::open(path).map_err(|why| Error::io(format_args!("open {}", path.display()), why))?

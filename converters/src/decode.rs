@@ -1,8 +1,8 @@
 //! The first stage: the task that reads an upload and streams its pixels, words and facts.
 
 use glovebox_common::Context;
-use glovebox_media::{DECODE, DecodeRequest, Facts, Format, Helper, PageRange, Report};
-use glovebox_pipeline::Pipeline;
+use glovebox_media::{DECODE, DecodeRequest, Facts, Format, Helper, PageRange, Piece, Report};
+use glovebox_pipeline::{Decoder, Pipeline};
 use glovebox_protocol::codec::Codec;
 use glovebox_protocol::{Failure, Limit};
 use glovebox_worker::{Job, Pledge, Task};
@@ -30,8 +30,7 @@ impl Task for Decode {
     fn run(request: DecodeRequest, job: &Job) -> Result<Report, Failure> {
         let cx = Context::new(job.clone(), request.opening.clone())?;
         let mut decoder = match request.made_by {
-            Some(Helper::Ffmpeg) => video::poster::open(&cx)?,
-            Some(_) => sniff::open(Format::Pdf, &cx)?,
+            Some(_) => open(&cx, request.made_by)?,
             None => match sniff::find(&cx)? {
                 format if format.is_office() => return read_office(format, &request, &cx),
                 format if format.is_video() => return read_video(format, &request, &cx),
@@ -41,7 +40,7 @@ impl Task for Decode {
         if request.targets.is_empty() && !request.words && !request.placeholders {
             return Ok(bare_report(decoder.inspect()?, &cx));
         }
-        let facts = decoder.facts();
+        let mut facts = decoder.facts();
         if request.targets.is_empty() && request.words && !request.ocr && facts.format != Format::Pdf {
             let why =
                 format_args!("only a document has text; this is a {} image, whose words take `ocr`", facts.format);
@@ -50,14 +49,27 @@ impl Task for Decode {
         if !matches!(facts.format, Format::Pdf | Format::Svg) {
             cx.check_size(facts.width, facts.height)?;
         }
-        let mut pipeline = Pipeline::new(cx.clone(), request, facts.clone());
+        if request.keep_copyright && facts.format != Format::Pdf {
+            facts.copyright = decoder.inspect()?.copyright;
+            facts.copyright.iter().try_for_each(|notice| job.announce(&Piece::Copyright(notice.clone())))?;
+        }
+        let pipeline = Pipeline::new(cx.clone(), request, facts.clone(), open);
         let counts_frames = facts.frames > 1 && !pipeline.request().whole_pages;
         let (unit, count) = if counts_frames { ("frame", facts.frames) } else { ("page", facts.pages) };
         let pages = select(pipeline.request(), unit, count, pipeline.animates())?;
-        pipeline.expect(pages.len() as u32);
-        decoder.decode(&pages, &mut pipeline)?;
-        let placeholders = pipeline.finish()?;
+        let placeholders = pipeline.run(decoder, &pages)?;
         Ok(Report { facts, warnings: cx.warnings(), removed: cx.removed(), placeholders })
+    }
+}
+
+fn open(cx: &Context, made_by: Option<Helper>) -> Result<Box<dyn Decoder>, Failure> {
+    match made_by {
+        Some(Helper::Ffmpeg) => video::poster::open(cx),
+        Some(_) => sniff::open(Format::Pdf, cx),
+        None => match sniff::find(cx)? {
+            format if format.helper().is_some() => Err(Failure::unsupported(format_args!("{format} is no picture"))),
+            format => sniff::open(format, cx),
+        },
     }
 }
 

@@ -21,6 +21,8 @@ fn follow(choice: u8, (pieces, report, chunks): Transcript) -> Result<(), Error>
             Piece::Rows => bytes_due = bytes_due.checked_sub(data as usize).unwrap(),
             Piece::GreyRows => bytes_due = bytes_due.checked_sub(3 * data as usize).unwrap(),
             Piece::Navigation(_) => {}
+            Piece::Copyright(notice) => assert_inert(&notice),
+            Piece::NextInput => panic!("only the host may send that"),
             Piece::Passage { text, .. } => assert!(!text.replace(['\n', '\t'], "").contains(char::is_control)),
             Piece::Words { words, .. } => words.iter().for_each(|word| assert!(!word.text.contains(char::is_control))),
         }
@@ -36,8 +38,8 @@ fn follow(choice: u8, (pieces, report, chunks): Transcript) -> Result<(), Error>
         .map(|warning| &warning.message)
         .chain(&report.facts.copyright)
         .for_each(|text| assert_inert(text));
-    chunks.into_iter().try_for_each(|(chunk, data)| checker.chunk(chunk, data as usize))?;
-    assert_eq!(checker.files()?.concat().iter().map(|file| file.frames as usize).sum::<usize>(), frames);
+    chunks.into_iter().try_for_each(|(chunk, data)| checker.outputs.chunk(chunk, data as usize))?;
+    assert_eq!(checker.outputs.files()?.concat().iter().map(|file| file.frames as usize).sum::<usize>(), frames);
     Ok(())
 }
 

@@ -40,6 +40,7 @@ pub fn job(choice: u8, accept: &[Format]) -> DecodeRequest {
     DecodeRequest {
         documents: true,
         keep_links: true,
+        keep_copyright: true,
         opening: Opening {
             accept: accept.to_vec(),
             password: None,

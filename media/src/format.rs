@@ -87,7 +87,15 @@ impl Format {
                 "png",
                 "image/png",
                 &["apng"],
-                Writing { universal: true, lossy: false, lossless: true, resolution: true, ..Writing::LOSSY },
+                Writing {
+                    universal: true,
+                    lossy: false,
+                    lossless: true,
+                    palette: true,
+                    resolution: true,
+                    memory: Memory { usual: 0, lossless: 0, quantised: 6 },
+                    ..Writing::LOSSY
+                },
             ),
             Self::Webp => written(
                 "webp",
@@ -97,7 +105,7 @@ impl Format {
                     animation: true,
                     lossless: true,
                     longest_side: 16_383,
-                    memory: Memory { usual: 6, lossless: 27 },
+                    memory: Memory { usual: 6, lossless: 27, quantised: 0 },
                     ..Writing::LOSSY
                 },
             ),
@@ -110,7 +118,7 @@ impl Format {
                     animation: true,
                     wide_gamut: false,
                     longest_side: 65_535,
-                    memory: Memory { usual: 21, lossless: 0 },
+                    memory: Memory { usual: 21, lossless: 0, quantised: 0 },
                     ..Writing::LOSSY
                 },
             ),
@@ -118,7 +126,11 @@ impl Format {
                 "avif",
                 "image/avif",
                 &[],
-                Writing { longest_side: 65_535, memory: Memory { usual: 16, lossless: 0 }, ..Writing::LOSSY },
+                Writing {
+                    longest_side: 65_535,
+                    memory: Memory { usual: 16, lossless: 0, quantised: 0 },
+                    ..Writing::LOSSY
+                },
             ),
             Self::Pdf => written(
                 "pdf",
@@ -228,6 +240,8 @@ pub struct Writing {
     pub lossy: bool,
     /// Whether it can keep every pixel as it is.
     pub lossless: bool,
+    /// Whether it can give up colours for size, if that is asked for.
+    pub palette: bool,
     /// Whether it can show coarsely while it loads.
     pub progressive: bool,
     /// Display P3.
@@ -246,6 +260,7 @@ pub struct Writing {
 pub struct Memory {
     pub usual: u8,
     pub lossless: u8,
+    pub quantised: u8,
 }
 
 impl Writing {
@@ -257,11 +272,12 @@ impl Writing {
         pages: false,
         lossy: true,
         lossless: false,
+        palette: false,
         progressive: false,
         wide_gamut: true,
         resolution: false,
         longest_side: u32::MAX,
-        memory: Memory { usual: 0, lossless: 0 },
+        memory: Memory { usual: 0, lossless: 0, quantised: 0 },
     };
 }
 

@@ -1,7 +1,7 @@
 //! The converter's contract: its types, the tables of formats and options, and the host's check of what
 //! a decoder sends. Both sides link this crate. Programs use it through the `glovebox` crate.
 //!
-//! A decoder streams `(Frame Rows* Words?)*` or `Passage*` as [`Piece`]s and replies with a [`Report`]. The host
+//! A decoder streams `Copyright? (Frame Rows* Words?)*` or `Passage*` as [`Piece`]s and replies with a [`Report`]. The host
 //! checks the pieces and relays them to an encoder, which streams [`Chunk`]s of finished files.
 
 #![forbid(unsafe_code)]
@@ -20,7 +20,7 @@ mod request;
 mod stream;
 mod target;
 
-pub use check::{Checker, ExpectedFile};
+pub use check::{Checker, ExpectedFile, Outputs};
 pub use document::*;
 pub use facts::{DPI, Facts, Placeholders, Report, Warning, WarningKind, name_pages};
 pub use font::{FontResource, IndexPart};
@@ -30,7 +30,7 @@ pub use office::OfficeFacts;
 pub use pdf::{ActiveContent, PageSize, PdfFacts};
 pub use request::{DecodeRequest, Opening, PageRange};
 pub use stream::{Chunk, Frame, Layout, MAX_PASSAGE, Piece, Timing};
-pub use target::{Choice, Encoding, Fit, Gamut, Rect, Target};
+pub use target::{Choice, Encoding, Fit, Gamut, Paper, Position, Rect, Target};
 
 // Each name ends in a fingerprint of this crate's sources. A worker program that was built with other types
 // then lacks the task, and is refused before it can misread a request.

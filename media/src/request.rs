@@ -31,8 +31,30 @@ pub struct DecodeRequest {
     pub documents: bool,
     /// Whether that keeps http, https and mailto links too.
     pub keep_links: bool,
+    /// Whether to send the copyright notice, if there is one.
+    pub keep_copyright: bool,
     /// Whether to compute [`Placeholders`](super::Placeholders) from the first page delivered.
     pub placeholders: bool,
+}
+
+impl DecodeRequest {
+    /// A request for the headers alone, from which others differ.
+    pub fn new(opening: Opening) -> Self {
+        Self {
+            opening,
+            pages: None,
+            whole_pages: false,
+            dpi: None,
+            targets: Vec::new(),
+            words: false,
+            ocr: false,
+            made_by: None,
+            documents: false,
+            keep_links: false,
+            keep_copyright: false,
+            placeholders: false,
+        }
+    }
 }
 
 /// The conditions on opening a file.

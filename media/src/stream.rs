@@ -34,6 +34,10 @@ pub enum Piece {
         /// Lines, with tabs between a table's cells.
         text: String,
     },
+    /// The notice to write into each file. It comes before the first frame.
+    Copyright(String),
+    /// From the host alone: the pages that follow are another input's, and are counted from 1 again.
+    NextInput,
 }
 
 /// One finished picture: a page, a still, or a whole frame of an animation.

@@ -31,6 +31,8 @@ macro_rules! define_target_and_encoding {
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
         pub struct Target {
             $($(#[$help])* pub $name: field!($type $(= $default)?),)*
+            /// Whether the focus is to be found in the picture.
+            pub smart: bool,
             /// Whether an animation may stay one.
             pub animate: bool,
             /// The ways in which the output may be written. The decoder picks one for each file.
@@ -42,7 +44,13 @@ macro_rules! define_target_and_encoding {
 
         impl Default for Target {
             fn default() -> Self {
-                Self { $($name: default!($($default)?),)* animate: false, choices: Vec::new(), encoding: Encoding::default() }
+                Self {
+                    $($name: default!($($default)?),)*
+                    smart: false,
+                    animate: false,
+                    choices: Vec::new(),
+                    encoding: Encoding::default(),
+                }
             }
         }
 
@@ -75,6 +83,11 @@ impl Target {
     /// Whether the output has no alpha, so that what is left of it is flattened on white.
     pub fn is_opaque(&self) -> bool {
         !self.encoding.format.writing().alpha
+    }
+
+    /// The name of the resource that holds its watermark.
+    pub fn watermark_resource(&self) -> Option<String> {
+        self.watermark.as_ref().map(|name| format!("watermark:{name}"))
     }
 
     /// The encodings of all choices.
@@ -132,11 +145,76 @@ pub enum Gamut {
     P3,
 }
 
+/// Where a watermark goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the names say it all")]
+pub enum Position {
+    NorthWest,
+    North,
+    NorthEast,
+    West,
+    Center,
+    East,
+    SouthWest,
+    South,
+    SouthEast,
+    /// All over the picture, in rows and columns.
+    Tile,
+}
+
+impl Position {
+    /// As fractions of width and height. Tiles start from the top left.
+    pub fn point(self) -> [f32; 2] {
+        match self {
+            Self::NorthWest | Self::Tile => [0.0, 0.0],
+            Self::North => [0.5, 0.0],
+            Self::NorthEast => [1.0, 0.0],
+            Self::West => [0.0, 0.5],
+            Self::Center => [0.5, 0.5],
+            Self::East => [1.0, 0.5],
+            Self::SouthWest => [0.0, 1.0],
+            Self::South => [0.5, 1.0],
+            Self::SouthEast => [1.0, 1.0],
+        }
+    }
+}
+
+/// A size for the pages of a PDF.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Paper {
+    /// 210 by 297 mm.
+    A4,
+    /// 8.5 by 11 inches.
+    Letter,
+}
+
+impl Paper {
+    /// Its width and height, upright.
+    pub fn points(self) -> [f32; 2] {
+        match self {
+            Self::A4 => [595.276, 841.89],
+            Self::Letter => [612.0, 792.0],
+        }
+    }
+}
+
 impl Encoding {
     /// The memory that the encoder takes for each pixel of a photo.
     pub fn bytes_per_pixel(&self) -> u64 {
         let memory = self.format.writing().memory;
-        if self.lossless { memory.lossless } else { memory.usual }.into()
+        match self.lossless {
+            true => memory.lossless,
+            false if self.is_quantised() => memory.quantised,
+            false => memory.usual,
+        }
+        .into()
+    }
+
+    /// Whether the colours are to be reduced to a palette, in a format that could keep them.
+    pub fn is_quantised(&self) -> bool {
+        self.palette && !self.lossless && self.format.writing().palette
     }
 
     /// Whether the file is visibly lossy, by its format and quality.

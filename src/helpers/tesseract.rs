@@ -94,6 +94,7 @@ impl<'a> Ocr<'a> {
             words: false,
             ocr: false,
             documents: false,
+            keep_copyright: false,
             placeholders: false,
             ..self.request.clone()
         };

@@ -98,6 +98,27 @@ impl Options {
         self
     }
 
+    /// Lays the [watermark](crate::Builder::watermark) of this name on the picture.
+    #[must_use]
+    pub fn watermark(mut self, name: &str) -> Self {
+        self.values.watermark = Some(name.to_owned());
+        self
+    }
+
+    /// The watermark's distance from the sides and from the top or bottom: pixels, or below 1 a share of that side.
+    #[must_use]
+    pub fn watermark_margin(mut self, x: f32, y: f32) -> Self {
+        self.values.watermark_margin = Some([x, y]);
+        self
+    }
+
+    /// Starts from the [presets](crate::Builder::presets) with these names, separated by commas.
+    #[must_use]
+    pub fn preset(mut self, names: &str) -> Self {
+        self.values.preset = Some(names.to_owned());
+        self
+    }
+
     /// Adds an output from the same decode. It takes from `self` whatever `options` leaves unset.
     /// Once there are variants, only they are made. A name is letters, digits, `-`, `_` and `@`.
     #[must_use]

@@ -13,6 +13,10 @@ pub(super) enum Needs {
     Side,
     BothSides,
     CoverOrContain,
+    CoverOrFill,
+    Watermark,
+    /// An output that may give up colours.
+    Palette,
     /// An output that gives up detail.
     Loss,
     /// An output format of which this holds.
@@ -96,14 +100,15 @@ impl Made<'_> {
 
     /// Why the option could not affect this file, if it could not.
     fn why_ignored(&self, row: &Row, facts: &Facts) -> Option<String> {
-        let Values { width, height, fit, lossless, no_text, .. } = self.values;
+        let Values { width, height, fit, lossless, no_text, palette, max_bytes, .. } = self.values;
         let format = self.output.format;
         let writing = format.writing();
         let has_side = width.is_some() || height.is_some();
         let has_both_sides = width.is_some() && height.is_some();
+        let may_be_quantised = writing.palette && (palette == Some(true) || max_bytes.is_some());
         let is_drawn = matches!(facts.format, Format::Pdf | Format::Svg) || facts.format.is_office();
         Some(match row.needs {
-            Needs::Loss if !writing.lossy => format!("{format} has no loss"),
+            Needs::Loss if !writing.lossy && !may_be_quantised => format!("{format} has no loss without `palette`"),
             Needs::Loss if lossless == Some(true) && writing.lossless => "the output is lossless".into(),
             _ if (row.is_default)(&self.values) => return None,
             Needs::Side if !has_side => "it needs `width` or `height`".into(),
@@ -111,12 +116,19 @@ impl Made<'_> {
             Needs::CoverOrContain if !(has_both_sides && matches!(fit, Some(Fit::Cover | Fit::Contain))) => {
                 "it needs `fit` to be cover or contain, with both `width` and `height`".into()
             }
+            Needs::CoverOrFill if !(has_both_sides && matches!(fit, Some(Fit::Cover | Fit::Fill))) => {
+                "it needs `fit` to be cover or fill, with both `width` and `height`".into()
+            }
+            Needs::Watermark if self.values.watermark.is_none() => "it needs `watermark`".into(),
+            Needs::Palette if !writing.palette => format!("it is not for {format} output"),
+            Needs::Palette if lossless == Some(true) => "the output is lossless".into(),
             Needs::Format(holds) if !holds(writing) => format!("it is not for {format} output"),
             Needs::Resolution if !writing.resolution && (has_side || !is_drawn) => {
                 format!("{format} states no resolution, and the size in pixels does not follow from it")
             }
             Needs::Words if !writing.pages => format!("it is not for {format} output"),
             Needs::Words if no_text == Some(true) => "`no_text` leaves the words out".into(),
+            Needs::Words if self.values.blur > Some(0.0) => "`blur` leaves the words out".into(),
             Needs::Video if !facts.format.is_video() => format!("the file is {}, and no video", facts.format),
             _ => return None,
         })

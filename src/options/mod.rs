@@ -8,15 +8,18 @@ mod ignored;
 mod json;
 mod parse;
 mod plan;
+mod presets;
 mod table;
 mod values;
 
 use std::fmt;
 
 pub(crate) use self::plan::Plan;
+pub use self::presets::Presets;
+pub(crate) use self::presets::not_named;
 use self::table::Values;
-pub use self::values::Gravity;
 use self::values::OutputFormat;
+pub use self::values::{Gravity, Keep};
 use crate::limits::Lowered;
 use crate::setting::{unknown, usage};
 use crate::{Format, Limits, Operation, Result, Setting};
@@ -110,6 +113,12 @@ impl Options {
     /// Each variant's name and its own options.
     pub fn variants(&self) -> impl Iterator<Item = (&str, &Options)> {
         self.variants.iter().map(|(name, options)| (name.as_str(), options))
+    }
+
+    /// The names of the watermarks that the options and their variants ask for.
+    pub fn watermarks(&self) -> impl Iterator<Item = &str> {
+        let variants = self.variants.iter().map(|(_, own)| own);
+        [self].into_iter().chain(variants).filter_map(|options| options.values.watermark.as_deref())
     }
 
     /// All but the password, as [`set`](Self::set) takes it.

@@ -4,10 +4,10 @@ use std::{fmt::Display, str::FromStr, sync::LazyLock, time::Duration};
 
 use glovebox_media::{PageRange, Rect};
 
-use super::values::{Gravity, Ocr, OutputFormat, Pages};
+use super::values::{Gravity, Keep, Ocr, OutputFormat, Pages};
 use super::{Options, table};
 use crate::setting::usage;
-use crate::{Fit, Format, Gamut, Result, SettingKind};
+use crate::{Fit, Format, Gamut, Paper, Position, Result, SettingKind};
 
 const MAX_SIDE: u32 = 1_000_000;
 pub(super) const SIDE: SettingKind = SettingKind::Integer { min: 1, max: MAX_SIDE };
@@ -21,7 +21,17 @@ pub(super) const GAMUTS: &[&str] = &["srgb", "p3"];
 /// Bit 0 of the index is horizontal, bit 1 vertical.
 pub(super) const FLIPS: &[&str] = &["none", "horizontal", "vertical", "both"];
 pub(super) const GRAVITIES: &[&str] =
-    &["northwest", "north", "northeast", "west", "center", "east", "southwest", "south", "southeast"];
+    &["northwest", "north", "northeast", "west", "center", "east", "southwest", "south", "southeast", "smart"];
+pub(super) const POSITIONS: &[&str] =
+    &["northwest", "north", "northeast", "west", "center", "east", "southwest", "south", "southeast", "tile"];
+/// The first nine of either, in other words.
+const SIDES: &[&str] =
+    &["topleft", "top", "topright", "left", "centre", "right", "bottomleft", "bottom", "bottomright"];
+pub(super) const PAPERS: &[&str] = &["a4", "letter"];
+pub(super) const KEEPS: &[&str] = &["none", "copyright"];
+pub(super) const FRACTION: SettingKind = SettingKind::Number { min: 0.0, max: 1.0 };
+/// A blur holds about six rows for each unit of its sigma.
+pub(super) const MAX_SIGMA: f32 = 200.0;
 
 pub(super) fn within<T: FromStr + PartialOrd + Display>(text: &str, min: T, max: T) -> Result<T> {
     let value = text.trim().parse().ok().filter(|value| *value >= min && *value <= max);
@@ -73,9 +83,44 @@ pub(super) fn flip(text: &str) -> Result<[bool; 2]> {
 
 pub(super) fn gravity(text: &str) -> Result<Gravity> {
     use Gravity::*;
-    let others = ["topleft", "top", "topright", "left", "centre", "right", "bottomleft", "bottom", "bottomright"];
-    Ok([NorthWest, North, NorthEast, West, Center, East, SouthWest, South, SouthEast]
-        [choice(text, GRAVITIES, &others)?])
+    Ok([NorthWest, North, NorthEast, West, Center, East, SouthWest, South, SouthEast, Smart]
+        [choice(text, GRAVITIES, SIDES)?])
+}
+
+pub(super) fn position(text: &str) -> Result<Position> {
+    use Position::*;
+    Ok([NorthWest, North, NorthEast, West, Center, East, SouthWest, South, SouthEast, Tile]
+        [choice(text, POSITIONS, SIDES)?])
+}
+
+pub(super) fn paper(text: &str) -> Result<Paper> {
+    Ok([Paper::A4, Paper::Letter][choice(text, PAPERS, &[])?])
+}
+
+pub(super) fn keep(text: &str) -> Result<Keep> {
+    Ok([Keep::None, Keep::Copyright][choice(text, KEEPS, &[])?])
+}
+
+pub(super) fn text(text: &str) -> Result<String> {
+    if text.is_empty() { Err(usage("expected a name")) } else { Ok(text.to_owned()) }
+}
+
+pub(super) fn fraction(text: &str) -> Result<f32> {
+    within(text, 0.0, 1.0)
+}
+
+pub(super) fn sigma(text: &str) -> Result<f32> {
+    within(text, 0.0, MAX_SIGMA)
+}
+
+pub(super) fn sharpness(text: &str) -> Result<f32> {
+    switch(text).map(f32::from).or_else(|_| sigma(text))
+}
+
+pub(super) fn margin(text: &str) -> Result<[f32; 2]> {
+    let margin = numbers(text).or_else(|| numbers(text).map(|[both]| [both; 2]));
+    let margin = margin.filter(|margin: &[f32; 2]| margin.iter().all(|side| side.abs() <= MAX_SIDE as f32));
+    margin.ok_or_else(|| usage("expected pixels or a share of the side, such as 16, 0.05 or 16,8"))
 }
 
 pub(super) fn degrees(text: &str) -> Result<i32> {

@@ -9,7 +9,7 @@ use super::table::{TABLE, Values};
 use super::values::{Ocr, OutputFormat, Pages};
 use super::{MAX_VARIANTS, Options, parse};
 use crate::setting::usage;
-use crate::{Fit, Format, Gamut, Gravity, Limits, Operation, Result};
+use crate::{Fit, Format, Gamut, Gravity, Keep, Limits, Operation, Result};
 
 /// A job whose options have been checked.
 pub(crate) struct Plan {
@@ -39,11 +39,12 @@ impl Plan {
         let targets = targets.collect::<Result<Vec<_>>>()?;
 
         let is_on = |switch: Option<bool>| switch == Some(true);
-        let is_document = |target: &Target| target.encodings().any(|encoding| encoding.format.writing().pages);
         let documents = targets.iter().any(is_document);
         let makes_only_documents = documents && targets.iter().all(is_document) && !is_on(values.first_frame);
         let takes_all_pages = values.pages.is_none() && (operation == Operation::Text || makes_only_documents);
-        let words = operation == Operation::Text || documents && !is_on(values.no_text);
+        // What a blur hides must not be left in the text layer.
+        let is_blurred = targets.iter().any(|target| is_document(target) && target.blur > 0.0);
+        let words = operation == Operation::Text || documents && !is_on(values.no_text) && !is_blurred;
         let ocr = match values.ocr {
             Some(Ocr::In(languages)) if words => Some(languages),
             _ => None,
@@ -69,6 +70,7 @@ impl Plan {
             made_by: None,
             documents,
             keep_links: is_on(values.keep_links),
+            keep_copyright: values.keep == Some(Keep::Copyright),
             placeholders: is_on(values.placeholders),
         };
         let names = options.variants().filter(|_| operation == Operation::Convert).map(|(name, _)| name.to_owned());
@@ -82,10 +84,19 @@ impl Plan {
         })
     }
 
+    /// Whether each output is one document, to which further inputs can add pages.
+    pub fn makes_only_documents(&self) -> bool {
+        self.request.documents && self.request.targets.iter().all(is_document)
+    }
+
     /// The encoder's request.
     pub fn encodings(&self) -> Vec<Vec<Encoding>> {
         self.request.targets.iter().map(|target| target.encodings().copied().collect()).collect()
     }
+}
+
+fn is_document(target: &Target) -> bool {
+    target.encodings().any(|encoding| encoding.format.writing().pages)
 }
 
 impl Values {
@@ -140,6 +151,7 @@ fn target(values: &Values, preferred: &[(Format, f32)]) -> Result<Target> {
     if target.width.is_none() || target.height.is_none() {
         target.fit = Fit::Inside;
     }
+    target.smart = values.gravity == Some(Gravity::Smart);
     target.focus = target.focus.or(values.gravity.map(Gravity::point));
     target.animate = values.first_frame != Some(true) && values.pages.is_none();
     Ok(target)

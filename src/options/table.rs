@@ -8,11 +8,11 @@ use glovebox_media::{Encoding, Rect, Target};
 
 use super::Options;
 use super::ignored::Needs;
-use super::parse::{self, FITS, FLIPS, FORMATS, GAMUTS, GRAVITIES, SIDE};
-use super::values::{Gravity, Ocr, OutputFormat, Pages, Show};
+use super::parse::{self, FITS, FLIPS, FORMATS, FRACTION, GAMUTS, GRAVITIES, KEEPS, PAPERS, POSITIONS, SIDE};
+use super::values::{Gravity, Keep, Ocr, OutputFormat, Pages, Show};
 use crate::Operation::{self, Convert, Sanitize};
 use crate::SettingKind::{self, Choice, Integer, List, Number, Switch, SwitchOrText, Text};
-use crate::{Fit, Gamut, Result, Setting};
+use crate::{Fit, Gamut, Paper, Position, Result, Setting};
 
 const WRITERS: &[Operation] = &[Convert, Sanitize];
 const PAGED: &[Operation] = &[Convert, Operation::Text, Sanitize];
@@ -115,7 +115,8 @@ macro_rules! define_conversion {
         $($(#[$_help:meta])* $name:ident $(by_hand)? : $_type:ty $(= $default:expr)?, $_parse:expr, $_about:tt;)*) => {
         impl Values {
             pub fn $method(&self) -> $struct {
-                $struct { $($name: self.$name $(.unwrap_or($default))?,)* ..$struct::default() }
+                let values = self.clone();
+                $struct { $($name: values.$name $(.unwrap_or($default))?,)* ..$struct::default() }
             }
         }
     };

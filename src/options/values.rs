@@ -5,7 +5,7 @@ use std::time::Duration;
 use glovebox_media::{PageRange, Rect};
 
 use super::parse::{AUTO, FLIPS};
-use crate::{Fit, Format, Gamut};
+use crate::{Fit, Format, Gamut, Paper, Position};
 
 /// A side or corner of a picture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +21,8 @@ pub enum Gravity {
     SouthWest,
     West,
     NorthWest,
+    /// Where the subject seems to be, for `cover`. For `contain` it is the centre.
+    Smart,
 }
 
 impl Gravity {
@@ -31,13 +33,23 @@ impl Gravity {
             Self::North => [0.5, 0.0],
             Self::NorthEast => [1.0, 0.0],
             Self::West => [0.0, 0.5],
-            Self::Center => [0.5, 0.5],
+            Self::Center | Self::Smart => [0.5, 0.5],
             Self::East => [1.0, 0.5],
             Self::SouthWest => [0.0, 1.0],
             Self::South => [0.5, 1.0],
             Self::SouthEast => [1.0, 1.0],
         }
     }
+}
+
+/// The metadata that an output keeps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Keep {
+    /// None but the resolution.
+    None,
+    /// The copyright notice, as one line of plain text.
+    Copyright,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -77,8 +89,8 @@ macro_rules! show {
     };
 }
 
-show!(bool, u8, u32, u64, i32, f32 => |value| value.to_string());
-show!(Fit, Gamut, Gravity => |word| format!("{word:?}").to_lowercase());
+show!(bool, u8, u32, u64, i32, f32, String => |value| value.to_string());
+show!(Fit, Gamut, Gravity, Keep, Paper, Position => |word| format!("{word:?}").to_lowercase());
 show!([f32; 2] => |point| format!("{},{}", point[0], point[1]));
 show!([bool; 2] => |axes| FLIPS[usize::from(axes[0]) + 2 * usize::from(axes[1])].to_owned());
 show!([u8; 4] => |rgba| format!("#{:08x}", u32::from_be_bytes(*rgba)));

@@ -283,3 +283,15 @@ fn decoder_cannot_turn_a_helper_on_or_name_a_format_that_is_not_accepted() {
     assert_eq!(glovebox().convert(script(&asks()), &png()).unwrap_err().kind(), ErrorKind::Unsupported);
     refused(vec![(png().limits(&Limits::default().accept([Format::Pdf])), asks(), "not accepted")]);
 }
+
+#[test]
+fn copyright_comes_first_once_and_on_request_and_only_the_host_changes_input() {
+    let notice = || Step::Send(Piece::Copyright("Ann".into()), 0);
+    let keeping = || png().keep(glovebox::Keep::Copyright);
+    refused(vec![
+        (png(), vec![notice()], "not asked for"),
+        (keeping(), vec![notice(), notice()], "out of order"),
+        (keeping(), after_page(&[notice()]), "out of order"),
+        (Options::new(Format::Pdf), after_page(&[Step::Send(Piece::NextInput, 0)]), "another input"),
+    ]);
+}

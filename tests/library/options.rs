@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use glovebox::units::{parse_bytes, parse_duration};
-use glovebox::{ErrorKind, Format, Gamut, Gravity, Limits, Operation, Options};
+use glovebox::{ErrorKind, Format, Gamut, Gravity, Keep, Limits, Operation, Options, Paper, Position};
 use serde_json::json;
 
 #[test]
@@ -13,6 +13,10 @@ fn every_option_has_a_builder_and_survives_json_and_pairs() {
     let options = options.flip(true, false).background([1, 2, 3, 4]).quality(70).lossless(true).gamut(Gamut::P3);
     let options = options.max_bytes(900).first_frame(true).pages("1,3-").dpi(96.5).no_text(true).placeholders(true);
     let options = options.keep_links(true).allow_partial(true).ocr("eng+deu").at(Duration::from_millis(2500));
+    let options =
+        options.no_enlarge(true).trim(true).greyscale(true).blur(0.5).sharpen(2.0).palette(true).preset("a,b");
+    let options = options.watermark("logo").watermark_position(Position::Tile).watermark_margin(0.5, -3.0);
+    let options = options.watermark_scale(0.1).watermark_opacity(0.9).paper(Paper::A4).keep(Keep::Copyright);
     let options = options.limits(&Limits::default().timeout(Duration::from_millis(1500))).variant("v", variant.clone());
     options.check(Operation::Convert).unwrap();
     for setting in Options::settings() {
@@ -31,7 +35,8 @@ fn every_option_has_a_builder_and_survives_json_and_pairs() {
 fn a_bad_value_or_name_is_a_usage_error_that_names_the_option() {
     let bad = "width=0 width=-1 height=1e3 quality=101 format=tiff fit=squeeze gravity=up focus=2,0 focus=NaN,0 \
                crop=0,0,0,5 crop=4294967295,0,2,2 rotate=45 flip=x background=#12 background=é12 lossless=maybe \
-               max-bytes=0 pages=0 pages=3-2 pages=1,,2 dpi=NaN dpi=9999 timeout=-1 max-pixels=0 accept=exe ocr=../x at=soon widht=5 \
+               max-bytes=0 pages=0 pages=3-2 pages=1,,2 dpi=NaN dpi=9999 timeout=-1 max-pixels=0 accept=exe ocr=../x at=soon \
+               blur=-1 blur=NaN sharpen=999 watermark= watermark-scale=2 watermark-margin=1,2,3 paper=a0 keep=exif widht=5 \
                variant=../x:width=5 variant=a:pages=2 variant=a:width=0 variant=a:variant=b password=secret";
     for (name, value) in bad.split(' ').map(|pair| pair.split_once('=').unwrap()) {
         let error = Options::default().set(name, value).expect_err(value);

@@ -3,7 +3,7 @@
 use std::io::BufRead;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use glovebox_media::{Opening, Removed, Warning, WarningKind};
+use glovebox_media::{Format, Opening, Removed, Warning, WarningKind};
 use glovebox_protocol::{Failure, Limit};
 use glovebox_worker::{Job, Reader};
 
@@ -31,6 +31,19 @@ impl Context {
     /// The context for a file inside this one, such as a photo in an SVG.
     pub fn embedded(&self, file: Vec<u8>) -> Self {
         Self { start: Arc::new(self.start.with_bytes(file)), ..self.clone() }
+    }
+
+    /// The context for one of the operator's files, whatever its format. Its warnings are not the job's.
+    pub fn of_resource(&self, name: &str) -> Result<Self, Failure> {
+        let start = self.job.resource(name).ok_or_else(|| Failure::usage("it was not granted"))?;
+        let opening =
+            Opening { accept: Format::ALL.to_vec(), password: None, allow_partial: false, ..self.opening.clone() };
+        Ok(Self { opening, start: Arc::new(start), ..self.aside() })
+    }
+
+    /// The context for a reading whose warnings another will repeat.
+    pub fn aside(&self) -> Self {
+        Self { warnings: Arc::default(), removed: Arc::default(), ..self.clone() }
     }
 
     /// A new reader at the start of the input.

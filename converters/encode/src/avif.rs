@@ -10,25 +10,33 @@ use rav1e::prelude::{
     MatrixCoefficients, PartitionRange, PixelRange, Plane, SceneDetectionSpeed, TransferCharacteristics,
 };
 
-use super::{Encoder, Rows, Sink};
+use super::{Encoder, Rows, Sink, notice};
 
 /// From this quality up, chroma keeps its full resolution.
 const FULL_CHROMA: u8 = 90;
 /// Qualities and their quantisers, chosen so that a photo is about as faithful as a JPEG of that quality.
 const QUANTISERS: [(usize, usize); 6] = [(0, 255), (20, 190), (50, 150), (80, 110), (90, 65), (100, 1)];
 
-struct Avif(Encoding);
+struct Avif {
+    encoding: Encoding,
+    exif: Option<Vec<u8>>,
+}
 
 pub(crate) fn new(encoding: &Encoding) -> Box<dyn Encoder> {
-    Box::new(Avif(*encoding))
+    Box::new(Avif { encoding: *encoding, exif: None })
 }
 
 impl Encoder for Avif {
+    fn copyright(&mut self, notice: &str) {
+        self.exif = Some(notice::exif(notice));
+    }
+
     fn frame(&mut self, frame: &Frame, rows: &mut Rows, out: &mut Sink) -> Result<(), Failure> {
         let Frame { width, height, layout, .. } = *frame;
         let source = Source { pixels: rows.collect()?, size: [width as usize, height as usize], layout };
-        let (halved, p3) = (self.0.quality < FULL_CHROMA || layout == Layout::Grey, self.0.gamut == Gamut::P3);
-        let quantiser = quantiser(self.0.quality);
+        let (halved, p3) =
+            (self.encoding.quality < FULL_CHROMA || layout == Layout::Grey, self.encoding.gamut == Gamut::P3);
+        let quantiser = quantiser(self.encoding.quality);
 
         let mut colour = settings(source.size, quantiser);
         colour.chroma_sampling = if halved { ChromaSampling::Cs420 } else { ChromaSampling::Cs444 };
@@ -58,6 +66,9 @@ impl Encoder for Avif {
         } else {
             constants::ColorPrimaries::Bt709
         });
+        if let Some(exif) = self.exif.take() {
+            file.set_exif(exif);
+        }
         Ok(out.write_all(&file.to_vec(&colour, alpha.transpose()?.as_deref(), width, height, 8))?)
     }
 

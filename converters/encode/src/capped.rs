@@ -24,6 +24,8 @@ enum Step {
     PackedFrame(Frame, Vec<u8>),
     Words(Vec<Word>),
     Navigation(Navigation),
+    Copyright(String),
+    NextInput,
 }
 
 impl Capped {
@@ -31,8 +33,8 @@ impl Capped {
         Self { new, encoding, max_bytes, steps: Vec::new() }
     }
 
-    fn encode(&self, quality: u8) -> Result<Vec<u8>, Failure> {
-        let (mut encoder, mut out) = ((self.new)(&Encoding { quality, ..self.encoding }), Sink::in_memory());
+    fn encode(&self, encoding: &Encoding) -> Result<Vec<u8>, Failure> {
+        let (mut encoder, mut out) = ((self.new)(encoding), Sink::in_memory());
         for step in &self.steps {
             match step {
                 Step::Frame(frame, pixels) => encoder.frame(frame, &mut Rows::from_memory(pixels), &mut out)?,
@@ -43,20 +45,28 @@ impl Capped {
                 }
                 Step::Words(words) => encoder.words(words, &mut out)?,
                 Step::Navigation(navigation) => encoder.navigation(navigation, &mut out)?,
+                Step::Copyright(notice) => encoder.copyright(notice),
+                Step::NextInput => encoder.next_input(&mut out)?,
             }
         }
         encoder.finish(&mut out)?;
         Ok(out.into_bytes())
     }
 
-    /// Tries the quality that was asked for, then bisects those below it.
+    /// Tries the quality that was asked for, then bisects those below it. A PNG first tries all its colours.
     fn search(&self) -> Result<Vec<u8>, Failure> {
-        let Encoding { format, quality, lossless, .. } = self.encoding;
-        let lowest = if format == Format::Png || lossless { quality } else { 1 };
+        let Encoding { format, quality, lossless, palette, .. } = self.encoding;
+        if format.writing().palette && !palette && !lossless {
+            let exact = self.encode(&self.encoding)?;
+            if exact.len() as u64 <= self.max_bytes {
+                return Ok(exact);
+            }
+        }
+        let lowest = if lossless { quality } else { 1 };
         let (mut untried, mut next) = (lowest..quality + 1, quality);
         let (mut best, mut smallest) = (None, usize::MAX);
         while !untried.is_empty() {
-            let file = self.encode(next)?;
+            let file = self.encode(&Encoding { quality: next, palette: true, ..self.encoding })?;
             smallest = smallest.min(file.len());
             if file.len() as u64 <= self.max_bytes {
                 (best, untried.start) = (Some(file), next + 1);
@@ -76,6 +86,15 @@ impl Capped {
 }
 
 impl Encoder for Capped {
+    fn copyright(&mut self, notice: &str) {
+        self.steps.push(Step::Copyright(notice.to_owned()));
+    }
+
+    fn next_input(&mut self, _: &mut Sink) -> Result<(), Failure> {
+        self.steps.push(Step::NextInput);
+        Ok(())
+    }
+
     fn frame(&mut self, frame: &Frame, rows: &mut Rows, _: &mut Sink) -> Result<(), Failure> {
         if self.encoding.format != Format::Pdf || self.steps.is_empty() {
             self.steps.push(Step::Frame(*frame, rows.collect()?));

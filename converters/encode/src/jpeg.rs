@@ -7,25 +7,33 @@ use glovebox_common::libjpeg::{Compressor, Settings};
 use glovebox_media::{Encoding, Frame, Gamut, Layout};
 use glovebox_protocol::Failure;
 
-use super::{Encoder, Rows, Sink};
+use super::{Encoder, Rows, Sink, notice};
 
 /// libjpeg's limit.
 const MAX_SIDE: u32 = 65_500;
 
 pub(crate) fn new(encoding: &Encoding) -> Box<dyn Encoder> {
-    Box::new(Jpeg(*encoding))
+    Box::new(Jpeg { encoding: *encoding, exif: Vec::new() })
 }
 
-struct Jpeg(Encoding);
+struct Jpeg {
+    encoding: Encoding,
+    /// The body of the EXIF segment, if there is to be one.
+    exif: Vec<u8>,
+}
 
 impl Encoder for Jpeg {
+    fn copyright(&mut self, notice: &str) {
+        self.exif = [&b"Exif\0\0"[..], &notice::exif(notice)].concat();
+    }
+
     fn frame(&mut self, frame: &Frame, rows: &mut Rows, out: &mut Sink) -> Result<(), Failure> {
-        let Encoding { quality, progressive, gamut, .. } = self.0;
-        let settings = settings(frame.width, frame.height, frame.layout, quality, !self.0.is_ycc420())?;
+        let Encoding { quality, progressive, gamut, .. } = self.encoding;
+        let settings = settings(frame.width, frame.height, frame.layout, quality, !self.encoding.is_ycc420())?;
         let settings = Settings { progressive, dpi: frame.dpi.map_or(0, |dpi| dpi.round() as u16), ..settings };
         let profile =
             if gamut == Gamut::P3 && frame.layout != Layout::Grey { colour::p3_profile() } else { Vec::new() };
-        write(&settings, &profile, rows, out)
+        write(&settings, &self.exif, &profile, rows, out)
     }
 
     fn finish(self: Box<Self>, _: &mut Sink) -> Result<(), Failure> {
@@ -43,7 +51,13 @@ pub(crate) fn compress(
     full_chroma: bool,
 ) -> Result<Vec<u8>, Failure> {
     let mut file = Vec::new();
-    write(&settings(width, height, layout, quality, full_chroma)?, &[], &mut Rows::from_memory(pixels), &mut file)?;
+    write(
+        &settings(width, height, layout, quality, full_chroma)?,
+        &[],
+        &[],
+        &mut Rows::from_memory(pixels),
+        &mut file,
+    )?;
     Ok(file)
 }
 
@@ -65,8 +79,14 @@ fn settings(width: u32, height: u32, layout: Layout, quality: u8, full_chroma: b
     })
 }
 
-fn write(settings: &Settings, profile: &[u8], rows: &mut Rows, out: &mut impl Write) -> Result<(), Failure> {
-    let mut compressor = Compressor::new(out, settings, profile)?;
+fn write(
+    settings: &Settings,
+    exif: &[u8],
+    profile: &[u8],
+    rows: &mut Rows,
+    out: &mut impl Write,
+) -> Result<(), Failure> {
+    let mut compressor = Compressor::new(out, settings, exif, profile)?;
     while let Some(strip) = rows.next_strip()? {
         compressor = compressor.write(strip)?;
     }

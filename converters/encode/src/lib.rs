@@ -6,6 +6,8 @@ mod canvas;
 mod capped;
 mod gif;
 mod jpeg;
+mod notice;
+mod palette;
 mod pdf;
 mod png;
 mod stream;
@@ -21,6 +23,9 @@ pub(crate) use self::stream::{Rows, Sink};
 
 /// Writes one file.
 pub(crate) trait Encoder {
+    /// Takes the notice of the input whose pictures come next.
+    fn copyright(&mut self, notice: &str);
+
     /// Adds a picture. Only a PDF or an animation gets more than one.
     fn frame(&mut self, frame: &Frame, rows: &mut Rows, out: &mut Sink) -> Result<(), Failure>;
 
@@ -31,6 +36,11 @@ pub(crate) trait Encoder {
 
     /// Adds links or bookmarks.
     fn navigation(&mut self, _navigation: &Navigation, _out: &mut Sink) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    /// Says that the pages which follow are another input's.
+    fn next_input(&mut self, _out: &mut Sink) -> Result<(), Failure> {
         Ok(())
     }
 
@@ -78,13 +88,14 @@ impl Task for Encode {
     fn run(encodings: Vec<Vec<Encoding>>, job: &Job) -> Result<(), Failure> {
         let mut files: Vec<Option<File>> = encodings.iter().map(|_| None).collect();
         let mut strip = Vec::new();
+        let mut copyright = None;
         while let Some(piece) = job.pull(&mut strip) {
             match piece {
                 Piece::Frame(frame) => {
                     let slot = &mut files[frame.output as usize];
                     let mut file = match slot.take() {
                         Some(file) => file,
-                        None => File::begin(&encodings[frame.output as usize], &frame, job)?,
+                        None => File::begin(&encodings[frame.output as usize], &frame, copyright.as_deref(), job)?,
                     };
                     let mut rows = Rows::from_host(job, &frame, &mut strip);
                     file.encoder.frame(&frame, &mut rows, &mut file.out)?;
@@ -103,6 +114,14 @@ impl Task for Encode {
                         file.encoder.navigation(&navigation, &mut file.out)?;
                     }
                 }
+                Piece::Copyright(notice) if notice.trim().is_empty() => {}
+                Piece::Copyright(notice) => {
+                    files.iter_mut().flatten().for_each(|file| file.encoder.copyright(&notice));
+                    copyright = Some(notice);
+                }
+                Piece::NextInput => {
+                    files.iter_mut().flatten().try_for_each(|file| file.encoder.next_input(&mut file.out))?;
+                }
                 Piece::Rows | Piece::GreyRows => return Err(Failure::corrupt("rows came before their frame")),
                 Piece::Passage { .. } => return Err(Failure::corrupt("text came with no place on a page")),
             }
@@ -118,14 +137,15 @@ struct File {
 }
 
 impl File {
-    fn begin(choices: &[Encoding], first: &Frame, job: &Job) -> Result<Self, Failure> {
+    fn begin(choices: &[Encoding], first: &Frame, copyright: Option<&str>, job: &Job) -> Result<Self, Failure> {
         let encoding = choices.iter().find(|encoding| encoding.format == first.format);
         let encoding = encoding.expect("the host passes on only a format that it asked for");
         let new = maker(encoding.format)?;
-        let encoder = match encoding.max_bytes {
+        let mut encoder = match encoding.max_bytes {
             Some(max_bytes) => Box::new(Capped::new(new, *encoding, max_bytes)),
             None => new(encoding),
         };
+        copyright.into_iter().for_each(|notice| encoder.copyright(notice));
         Ok(Self { encoder, out: Sink::to_host(job, Chunk { output: first.output, page: first.page }) })
     }
 

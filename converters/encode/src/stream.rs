@@ -75,7 +75,7 @@ impl Feed<'_> {
             match self.job.pull(self.strip)? {
                 Piece::Rows => return Some(self.strip),
                 Piece::GreyRows => self.greys_left = self.strip.len(),
-                Piece::Frame(_) | Piece::Words { .. } | Piece::Navigation(_) | Piece::Passage { .. } => return None,
+                _ => return None,
             }
         }
         let greys = self.strip[self.strip.len() - self.greys_left..].chunks(self.greys_at_once).next()?;

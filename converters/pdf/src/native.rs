@@ -52,7 +52,8 @@ pub(super) fn send<'a>(
 /// Whether the one output is a PDF, with no option that counts in pixels.
 fn is_free_to_choose(request: &DecodeRequest) -> bool {
     let [target] = &request.targets[..] else { return false };
-    request.documents && request.dpi.is_none() && (target.width, target.height, target.crop) == (None, None, None)
+    let counts_in_pixels = (target.width, target.height, target.crop) != (None, None, None) || target.blur > 0.0;
+    request.documents && request.dpi.is_none() && !counts_in_pixels
 }
 
 /// The page in the image's pixels. Each pair is across and down the upright page.

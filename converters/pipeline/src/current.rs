@@ -4,9 +4,9 @@ use glovebox_common::picture::Raster;
 use glovebox_protocol::Failure;
 use glovebox_worker::Job;
 
+use super::STRIP_BYTES;
 use super::branch::Branch;
-use super::output::Output;
-use super::{STRIP_BYTES, Still};
+use super::output::{Kept, Output};
 
 pub(super) struct Current {
     /// One raster, or the planes Y, Cb and Cr.
@@ -53,12 +53,8 @@ impl Current {
         self.sources.iter().all(|source| source.rows_left == 0)
     }
 
-    /// Sends what is left of each frame, and gives the worker's own copy if it was among the outputs.
-    pub fn end(self, job: &Job) -> Result<Option<Still>, Failure> {
-        let mut kept = None;
-        for output in self.outputs {
-            kept = output.finish(job)?.or(kept);
-        }
-        Ok(kept)
+    /// Sends what is left of each frame, and gives what stays in the worker.
+    pub fn end(self, job: &Job) -> Result<Vec<Kept>, Failure> {
+        self.outputs.into_iter().filter_map(|output| output.finish(job).transpose()).collect()
     }
 }

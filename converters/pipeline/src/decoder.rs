@@ -1,9 +1,13 @@
 //! The one trait behind which each input format sits.
 
-use glovebox_media::Facts;
+use glovebox_common::Context;
+use glovebox_media::{Facts, Helper};
 use glovebox_protocol::Failure;
 
 use crate::Pipeline;
+
+/// Reads the headers of a picture or a PDF: an upload, or what a helper has made of one.
+pub type Open = fn(&Context, Option<Helper>) -> Result<Box<dyn Decoder>, Failure>;
 
 /// A file whose headers have been read.
 pub trait Decoder {

@@ -18,6 +18,17 @@ pub(super) struct Span {
     pub len: f64,
 }
 
+impl Span {
+    pub fn end(self) -> f64 {
+        self.start + self.len
+    }
+
+    /// As fractions of `whole`.
+    pub fn over(self, whole: f64) -> Self {
+        Self { start: self.start / whole, len: self.len / whole }
+    }
+}
+
 /// The geometry of one output. The window is resized, then turned, then placed on the canvas.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Plan {
@@ -41,10 +52,10 @@ impl Plan {
         let mut kept = crop(natural, target.crop)?;
         let focus = target.focus.unwrap_or([0.5; 2]).map(f64::from);
         let (size, canvas) = match (target.fit, target.width, target.height) {
-            (Fit::Fill, Some(width), Some(height)) => ([width, height], [width, height]),
+            (Fit::Fill, Some(width), Some(height)) => [exactly([width, height], kept, picture, target); 2].into(),
             (Fit::Cover, Some(width), Some(height)) => {
                 kept = cover(kept, [width, height], focus);
-                ([width, height], [width, height])
+                [exactly([width, height], kept, picture, target); 2].into()
             }
             (Fit::Contain, Some(width), Some(height)) => (inside(kept, picture, target), [width, height]),
             _ => (inside(kept, picture, target), inside(kept, picture, target)),
@@ -134,7 +145,7 @@ impl Plan {
 }
 
 /// The part of `rect` that lies on the picture.
-fn crop(natural: [f64; 2], rect: Option<Rect>) -> Result<[Span; 2], Failure> {
+pub(super) fn crop(natural: [f64; 2], rect: Option<Rect>) -> Result<[Span; 2], Failure> {
     let Some(Rect { x, y, width, height }) = rect else {
         return Ok(natural.map(|len| Span { start: 0.0, len }));
     };
@@ -150,13 +161,22 @@ fn crop(natural: [f64; 2], rect: Option<Rect>) -> Result<[Span; 2], Failure> {
 }
 
 /// The largest part of `kept` that has the shape of `size`, with `focus` as near its middle as can be.
-fn cover(kept: [Span; 2], size: [u32; 2], focus: [f64; 2]) -> [Span; 2] {
+pub(super) fn cover(kept: [Span; 2], size: [u32; 2], focus: [f64; 2]) -> [Span; 2] {
     let size = size.map(f64::from);
     let scale = (kept[0].len / size[0]).min(kept[1].len / size[1]);
     from_fn(|axis| {
         let (whole, len) = (kept[axis], (size[axis] * scale).min(kept[axis].len));
         Span { start: whole.start + (whole.len * focus[axis] - len / 2.0).clamp(0.0, whole.len - len), len }
     })
+}
+
+/// The box or, if that would enlarge `kept` and must not, the largest of its shape that would not.
+fn exactly(size: [u32; 2], kept: [Span; 2], picture: &Picture, target: &Target) -> [u32; 2] {
+    if picture.vector || !target.no_enlarge {
+        return size;
+    }
+    let scale = (kept[0].len / f64::from(size[0])).min(kept[1].len / f64::from(size[1])).min(1.0);
+    size.map(|side| ((f64::from(side) * scale).round() as u32).max(1))
 }
 
 /// The largest size in proportion that fits the target's box.

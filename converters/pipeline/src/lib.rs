@@ -14,28 +14,37 @@ mod output;
 mod placeholders;
 mod planes;
 mod resize;
+mod run;
 mod send;
 mod steps;
+mod still;
+mod survey;
 #[cfg(test)]
 mod tests;
 mod turn;
+mod watermark;
 
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 use glovebox_common::Context;
 use glovebox_common::colour::Conversion;
 use glovebox_common::picture::{Channels, Colour, Depth, Picture, Raster};
 use glovebox_media::{
-    DPI, DecodeRequest, Facts, Format, Frame, Gamut, Layout, Navigation, Piece, Placeholders, Placement, Target, Word,
+    DPI, DecodeRequest, Facts, Format, Frame, Gamut, Layout, Navigation, Piece, Placement, Target, Word,
 };
 use glovebox_protocol::{Failure, Limit};
 
 use self::current::Current;
-pub use self::decoder::Decoder;
+pub use self::decoder::{Decoder, Open};
 use self::geometry::Plan;
-use self::output::Output;
+use self::output::{Destination, Output};
 pub use self::steps::background::over;
 use self::steps::{Setup, Steps};
+pub use self::still::Still;
+use self::survey::{Borders, Survey};
+use self::turn::Turn;
+use self::watermark::Marks;
 
 /// About how many bytes go in one piece: few messages, yet each stays in the cache.
 const STRIP_BYTES: usize = 128 << 10;
@@ -47,32 +56,44 @@ pub struct Pipeline {
     cx: Context,
     request: DecodeRequest,
     facts: Facts,
+    /// `None` in a pipeline that sends the host nothing.
+    open: Option<Open>,
+    purpose: Purpose,
     /// The outputs that take every frame of an animation.
     animated: Vec<u32>,
-    /// How many pictures will come, and how many have ended.
-    total: u32,
-    done: u32,
+    /// The pictures that will come, and how many have ended.
+    pages: Vec<u32>,
+    done: usize,
     current: Option<Current>,
     /// The same picture, if its words are left to OCR.
     unread: Option<Picture>,
     /// Kept from frame to frame, since building one can cost more than using it.
     conversions: Vec<(ConversionKey, Rc<Conversion>)>,
-    /// The copy of the first picture that stays in the worker: what is wanted, and then what was made.
-    kept_target: Option<Target>,
+    marks: Marks,
+    /// Each for the page with that number or, if the request names no pages, for all frames.
+    surveys: VecDeque<(u32, Survey)>,
     kept: Option<Still>,
 }
 
-/// An upright sRGB picture in memory.
-pub struct Still {
-    pub pixels: Vec<u8>,
-    pub layout: Layout,
-    pub size: [u32; 2],
+enum Purpose {
+    /// The request's outputs, and perhaps a copy of the first picture that stays in the worker.
+    Outputs { kept: Option<Target> },
+    /// To fill `surveys`, from these uses of each picture.
+    Survey(Vec<(Use, Target)>),
+}
+
+/// What a picture is needed for.
+#[derive(Clone, Copy, PartialEq)]
+enum Use {
+    /// The output with this index.
+    Output(u32),
+    Memory,
+    Borders,
 }
 
 /// The way of one picture to one of its uses.
 struct Route {
-    /// The output's index and format, or `None` for the copy that stays in the worker.
-    file: Option<(u32, Format)>,
+    to: Use,
     target: Target,
     plan: Plan,
 }
@@ -88,55 +109,11 @@ pub struct Plane {
 }
 
 impl Pipeline {
-    /// A pipeline for one picture of the file that `facts` describe.
-    pub fn new(cx: Context, request: DecodeRequest, facts: Facts) -> Self {
-        let kept_target = request.placeholders.then(|| placeholders::target(request.targets.first()));
-        Self {
-            cx,
-            request,
-            facts,
-            animated: Vec::new(),
-            total: 1,
-            done: 0,
-            current: None,
-            unread: None,
-            conversions: Vec::new(),
-            kept_target,
-            kept: None,
-        }
-    }
-
-    /// Says how many pictures will come.
-    pub fn expect(&mut self, total: u32) {
-        self.total = total;
-    }
-
     /// Whether some output keeps the file's animation.
     pub fn animates(&self) -> bool {
         let canvas = Picture::new(1, self.facts.width, self.facts.height);
-        let keeps_it = |(output, target)| self.route(&canvas, output, &target).is_ok_and(|route| route.target.animate);
+        let keeps_it = |(to, target)| self.route(&canvas, to, &target).is_ok_and(|route| route.target.animate);
         self.facts.frames > 1 && self.uses().into_iter().any(keeps_it)
-    }
-
-    /// Decodes a file's first picture at its natural size, and sends the host nothing.
-    pub fn decode_to_memory(cx: &Context, decoder: Box<dyn Decoder>) -> Result<Still, Failure> {
-        let request = DecodeRequest {
-            opening: cx.opening.clone(),
-            pages: None,
-            whole_pages: false,
-            dpi: None,
-            targets: Vec::new(),
-            words: false,
-            ocr: false,
-            made_by: None,
-            documents: false,
-            keep_links: false,
-            placeholders: false,
-        };
-        let mut pipeline =
-            Self { kept_target: Some(Target::default()), ..Self::new(cx.clone(), request, decoder.facts()) };
-        decoder.decode(&[1], &mut pipeline)?;
-        pipeline.kept.ok_or_else(|| Failure::corrupt("some of the picture's rows are missing"))
     }
 
     /// What the host asked for.
@@ -168,10 +145,10 @@ impl Pipeline {
     /// The greatest resolution of the whole picture that any target shows, each multiplied by `factor`.
     pub fn finest(&self, picture: &Picture, factor: impl Fn(&Target) -> f64) -> [f64; 2] {
         let mut finest = [1.0_f64; 2];
-        for (output, target) in self.uses() {
+        for (to, target) in self.uses() {
             // What cannot be planned or written is reported by `begin`.
-            let Ok(plan) = Plan::new(picture, &target) else { continue };
-            let target = self.route(picture, output, &target).map_or(target, |route| route.target);
+            let Ok(plan) = self.plan(picture, &target) else { continue };
+            let target = self.route(picture, to, &target).map_or(target, |route| route.target);
             let size = plan.whole_size();
             finest = [0, 1].map(|axis| finest[axis].max(size[axis] * factor(&target)));
         }
@@ -205,9 +182,12 @@ impl Pipeline {
             self.current.as_mut().ok_or_else(|| Failure::corrupt("there are more rows than were declared"))?;
         current.push(plane, rows, &self.cx.job)?;
         if let Some(current) = self.current.take_if(|current| current.is_complete()) {
+            for kept in current.end(&self.cx.job)? {
+                self.keep(kept);
+            }
             self.done += 1;
-            self.kept = current.end(&self.cx.job)?.or(self.kept.take());
             self.leave_words_to_ocr()?;
+            self.survey_ahead()?;
         }
         Ok(())
     }
@@ -226,7 +206,7 @@ impl Pipeline {
 
     /// Where each output puts the parts of `picture`, which is a page of this size in points.
     pub fn placements(&self, picture: &Picture, points: [f64; 2]) -> Result<Vec<Placement>, Failure> {
-        self.request.targets.iter().map(|target| Ok(Plan::new(picture, target)?.placement(points))).collect()
+        self.request.targets.iter().map(|target| Ok(self.plan(picture, target)?.placement(points))).collect()
     }
 
     /// Sends links or bookmarks, between two pictures or after the last.
@@ -234,32 +214,42 @@ impl Pipeline {
         self.cx.job.emit(&Piece::Navigation(navigation), &[])
     }
 
-    /// Checks that the last picture was whole, and gives the placeholders.
-    pub fn finish(self) -> Result<Option<Placeholders>, Failure> {
-        self.check_ended()?;
-        self.kept.map(|tiny| placeholders::compute(&tiny.pixels, tiny.layout, tiny.size)).transpose()
-    }
-
     /// What the next picture goes to: outputs by index, then perhaps the copy that stays in the worker.
-    fn uses(&self) -> Vec<(Option<u32>, Target)> {
+    fn uses(&self) -> Vec<(Use, Target)> {
+        let kept = match &self.purpose {
+            Purpose::Outputs { kept } => kept,
+            Purpose::Survey(uses) => return uses.clone(),
+        };
         let is_first = self.done == 0;
         let mut uses = Vec::new();
         for (output, target) in (0..).zip(&self.request.targets) {
             if is_first || self.request.pages.is_some() || self.animated.contains(&output) {
-                uses.push((Some(output), target.clone()));
+                uses.push((Use::Output(output), target.clone()));
             }
         }
-        if let Some(target) = self.kept_target.clone().filter(|_| is_first) {
-            uses.push((None, target));
+        if let Some(target) = kept.clone().filter(|_| is_first) {
+            uses.push((Use::Memory, target));
         }
         uses
     }
 
-    fn route(&self, picture: &Picture, output: Option<u32>, target: &Target) -> Result<Route, Failure> {
-        let plan = self.plan(picture, target)?;
-        let Some(output) = output else { return Ok(Route { file: None, target: target.clone(), plan }) };
-        let encoding = choice::pick(target, &self.facts, plan.canvas, self.cx.opening.max_memory)?;
-        Ok(Route { file: Some((output, encoding.format)), target: target.written_as(&encoding), plan })
+    fn route(&self, picture: &Picture, to: Use, target: &Target) -> Result<Route, Failure> {
+        let plan = match to {
+            Use::Borders => self.plan(&Picture { orientation: 1, ..picture.clone() }, target)?,
+            Use::Output(_) | Use::Memory => self.plan(picture, target)?,
+        };
+        let ([width, height], max) = (plan.canvas.map(u64::from), self.cx.opening.max_pixels);
+        if width * height > max {
+            let what = format_args!("the output would be {width}x{height}, over the limit of {max} pixels");
+            return Err(Failure::over(Limit::Pixels, what));
+        }
+        let target = match to {
+            Use::Output(_) => {
+                target.written_as(&choice::pick(target, &self.facts, plan.canvas, self.cx.opening.max_memory)?)
+            }
+            Use::Memory | Use::Borders => target.clone(),
+        };
+        Ok(Route { to, target, plan })
     }
 
     fn start(&mut self, picture: &Picture, sources: &[(Raster, [f64; 2])]) -> Result<(), Failure> {
@@ -270,8 +260,8 @@ impl Pipeline {
         }
         let raster = if in_planes { Raster { channels: Channels::Rgb, ..raster } } else { raster };
         let mut outputs = Vec::new();
-        for (output, target) in self.uses() {
-            let route = self.route(picture, output, &target)?;
+        for (to, target) in self.uses() {
+            let route = self.route(picture, to, &target)?;
             outputs.push(self.output(picture, route, raster, in_planes)?);
         }
         self.current = Some(Current::begin(sources, outputs, &self.cx.job)?);
@@ -286,7 +276,7 @@ impl Pipeline {
         let Some(picture) = self.unread.take() else { return Ok(()) };
         let upright = Plan::new(&picture, &Target::default())?;
         if self.request.documents {
-            let placement = |target| Ok(Plan::new(&picture, target)?.upright_placement(&upright));
+            let placement = |target| Ok(self.plan(&picture, target)?.upright_placement(&upright));
             let placements = self.request.targets.iter().map(placement).collect::<Result<_, Failure>>()?;
             self.navigation(Navigation::Page { placements, links: Vec::new() })?;
         }
@@ -294,14 +284,16 @@ impl Pipeline {
     }
 
     fn output(&mut self, picture: &Picture, route: Route, source: Raster, in_planes: bool) -> Result<Output, Failure> {
-        let Route { file, target, plan } = route;
-        if self.done == 0 && target.animate {
-            self.animated.extend(file.map(|(output, _)| output));
+        let Route { to, target, plan } = route;
+        let mut mark = None;
+        if let (Use::Output(output), Some(open)) = (to, self.open) {
+            self.animated.extend((self.done == 0 && target.animate).then_some(output));
+            mark = self.marks.get(output as usize, &target, plan.canvas, &self.cx, open)?;
         }
         let conversion =
             self.conversion((picture.colour.clone(), source.channels, source.depth, target.encoding.gamut));
         let raster = Raster::new(plan.resized[0], plan.resized[1], source.channels, source.depth);
-        let mut setup = Setup { cx: &self.cx, target: &target, plan: &plan, conversion, raster };
+        let mut setup = Setup { cx: &self.cx, target: &target, plan: &plan, conversion, mark, raster };
         let steps = Steps::new(&mut setup);
         let layout = match setup.raster.channels {
             _ if in_planes && target.encoding.is_ycc420() && steps.work_on_planes() => Layout::Ycc420,
@@ -309,32 +301,36 @@ impl Pipeline {
             Channels::Rgb => Layout::Rgb,
             _ => Layout::Rgba,
         };
-        let frame = file.map(|(output, format)| Frame {
-            output,
-            format,
-            page: picture.page,
-            total: Some(self.total),
-            width: plan.canvas[0],
-            height: plan.canvas[1],
-            layout,
-            timing: picture.timing.filter(|_| target.animate && self.request.pages.is_none()),
-            points: self.points(&plan),
-            dpi: self.resolution(picture, &plan),
-        });
-        if frame.is_some_and(|frame| frame.rows().0 > MAX_ROW_BYTES) {
+        let destination = match to {
+            Use::Output(output) => Destination::Host(Frame {
+                output,
+                format: target.encoding.format,
+                page: picture.page,
+                total: Some(self.pages.len() as u32),
+                width: plan.canvas[0],
+                height: plan.canvas[1],
+                layout,
+                timing: picture.timing.filter(|_| target.animate && self.request.pages.is_none()),
+                points: self.points(&plan),
+                dpi: self.resolution(picture, &plan),
+            }),
+            Use::Memory => Destination::Memory,
+            Use::Borders => {
+                Destination::Borders(Borders::new(plan.canvas, layout.bytes(), Turn::new(picture.orientation, &target)))
+            }
+        };
+        if matches!(destination, Destination::Host(frame) if frame.rows().0 > MAX_ROW_BYTES) {
             return Err(Failure::limit(format_args!("the output is too wide: {} pixels", plan.canvas[0])));
         }
-        Ok(Output::new(frame, layout, plan, steps, in_planes))
+        Ok(Output::new(destination, layout, plan, steps, in_planes))
     }
 
     fn plan(&self, picture: &Picture, target: &Target) -> Result<Plan, Failure> {
-        let plan = Plan::new(picture, target)?;
-        let ([width, height], max) = (plan.canvas.map(u64::from), self.cx.opening.max_pixels);
-        if width * height > max {
-            let what = format_args!("the output would be {width}x{height}, over the limit of {max} pixels");
-            return Err(Failure::over(Limit::Pixels, what));
+        let is_for_all = self.request.pages.is_none();
+        match self.surveys.iter().find(|(page, _)| is_for_all || *page == picture.page) {
+            Some((_, survey)) if target.trim || target.smart => Plan::new(picture, &survey.settle(picture, target)),
+            _ => Plan::new(picture, target),
         }
-        Ok(plan)
     }
 
     /// The output's size on paper. A drawing has its own, at whatever resolution it is drawn.

@@ -4,15 +4,28 @@ use glovebox_media::{Frame, Layout};
 use glovebox_protocol::Failure;
 use glovebox_worker::Job;
 
-use super::Still;
 use super::geometry::Plan;
 use super::planes::Planes;
 use super::send::Sender;
 use super::steps::Steps;
+use super::still::Still;
+use super::survey::Borders;
+
+/// Where an output's rows go.
+pub(super) enum Destination {
+    Host(Frame),
+    Memory,
+    Borders(Borders),
+}
+
+/// What an output leaves in the worker.
+pub(super) enum Kept {
+    Still(Still),
+    Borders(Borders),
+}
 
 pub(super) struct Output {
-    /// `None` for the copy that stays in the worker.
-    frame: Option<Frame>,
+    destination: Destination,
     layout: Layout,
     plan: Plan,
     steps: Steps,
@@ -25,8 +38,16 @@ pub(super) struct Output {
 }
 
 impl Output {
-    pub fn new(frame: Option<Frame>, layout: Layout, plan: Plan, steps: Steps, in_planes: bool) -> Self {
-        Self { frame, layout, plan, steps, planes: in_planes.then(Planes::default), sender: None, held: Vec::new() }
+    pub fn new(destination: Destination, layout: Layout, plan: Plan, steps: Steps, in_planes: bool) -> Self {
+        Self {
+            destination,
+            layout,
+            plan,
+            steps,
+            planes: in_planes.then(Planes::default),
+            sender: None,
+            held: Vec::new(),
+        }
     }
 
     /// The geometry for the rows of one source: the only one, or the plane Y, Cb or Cr.
@@ -36,7 +57,7 @@ impl Output {
 
     /// From now on, sends rows as they come.
     pub fn go_live(&mut self, job: &Job) -> Result<(), Failure> {
-        let Some(frame) = self.frame else { return Ok(()) };
+        let Destination::Host(frame) = self.destination else { return Ok(()) };
         match &mut self.planes {
             Some(planes) if self.layout == Layout::Ycc420 => planes.go_live(&self.plan, frame, job)?,
             _ => self.sender = Some(Sender::begin(frame, job)?),
@@ -55,9 +76,13 @@ impl Output {
         };
         let [width, height] = self.plan.canvas.map(|side| side as usize);
         let whole = width * height * self.layout.bytes();
-        self.steps.push(rows, &mut |rows| match &mut self.sender {
-            Some(sender) => sender.rows(rows),
-            None => {
+        self.steps.push(rows, &mut |rows| match (&mut self.sender, &mut self.destination) {
+            (Some(sender), _) => sender.rows(rows),
+            (None, Destination::Borders(borders)) => {
+                borders.push(rows);
+                Ok(())
+            }
+            (None, _) => {
                 self.held.reserve_exact(whole - self.held.len());
                 self.held.extend_from_slice(rows);
                 Ok(())
@@ -65,15 +90,20 @@ impl Output {
         })
     }
 
-    /// Sends what is left of the frame, or gives the copy that stays in the worker.
-    pub fn finish(self, job: &Job) -> Result<Option<Still>, Failure> {
-        let Self { frame, layout, plan, steps, planes, sender, mut held } = self;
-        let Some(frame) = frame else {
-            steps.finish(&mut |rows| {
-                held.extend_from_slice(rows);
-                Ok(())
-            })?;
-            return Ok(Some(Still { pixels: held, layout, size: plan.canvas }));
+    /// Sends what is left of the frame, or gives what stays in the worker.
+    pub fn finish(self, job: &Job) -> Result<Option<Kept>, Failure> {
+        let Self { destination, layout, plan, steps, planes, sender, mut held } = self;
+        let frame = match destination {
+            Destination::Host(frame) => frame,
+            // None of its steps holds rows back.
+            Destination::Borders(borders) => return Ok(Some(Kept::Borders(borders))),
+            Destination::Memory => {
+                steps.finish(&mut |rows| {
+                    held.extend_from_slice(rows);
+                    Ok(())
+                })?;
+                return Ok(Some(Kept::Still(Still { pixels: held, layout, size: plan.canvas })));
+            }
         };
         if let Some(planes) = planes.filter(|_| layout == Layout::Ycc420) {
             return planes.finish(&plan, frame, job).map(|()| None);

@@ -1,28 +1,25 @@
 //! Stand-ins for a picture, worked out from a tiny copy of it.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use glovebox_media::{Layout, Placeholders, Target};
+use glovebox_media::{Placeholders, Target};
 use glovebox_protocol::Failure;
 
 use super::over;
+use super::still::Still;
 
 /// Neither hash keeps more than seven waves a side.
 const SIDE: u32 = 64;
 
 /// The tiny copy: turned and cropped like the first output, if there is one.
 pub(super) fn target(first: Option<&Target>) -> Target {
-    let Target { rotate, flip, crop, .. } = first.cloned().unwrap_or_default();
+    let Target { rotate, flip, crop, trim, greyscale, .. } = first.cloned().unwrap_or_default();
     let (width, height) = (Some(SIDE), Some(SIDE));
-    Target { rotate, flip, crop, width, height, ..Target::default() }
+    Target { rotate, flip, crop, trim, greyscale, width, height, ..Target::default() }
 }
 
-pub(super) fn compute(pixels: &[u8], layout: Layout, [width, height]: [u32; 2]) -> Result<Placeholders, Failure> {
-    let widen = |pixel: &[u8]| match *pixel {
-        [r, g, b, alpha] => [r, g, b, alpha],
-        [r, g, b] => [r, g, b, 255],
-        _ => [pixel[0], pixel[0], pixel[0], 255],
-    };
-    let rgba: Vec<_> = pixels.chunks(layout.bytes()).map(widen).collect();
+pub(super) fn compute(tiny: &Still) -> Result<Placeholders, Failure> {
+    let [width, height] = tiny.size;
+    let rgba = tiny.rgba();
     // A BlurHash has no alpha.
     let on_white: Vec<_> = rgba.iter().flat_map(|pixel| over(*pixel, [255; 4])).collect();
     let (across, down) = if width >= height { (4, 3) } else { (3, 4) };

@@ -2,6 +2,8 @@
 
 use glovebox_media::Target;
 
+use super::geometry::Span;
+
 /// First swap the axes, then mirror each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Turn {
@@ -34,6 +36,15 @@ impl Turn {
     /// A value for each axis, carried through the turn in either direction.
     pub fn axes<T>(self, [x, y]: [T; 2]) -> [T; 2] {
         if self.transpose { [y, x] } else { [x, y] }
+    }
+
+    /// Where a part of the picture is after the turn. Both are in fractions of the whole.
+    pub fn part(self, part: [Span; 2]) -> [Span; 2] {
+        let part = self.axes(part);
+        [0, 1].map(|axis| {
+            let Span { start, len } = part[axis];
+            Span { start: if self.mirror[axis] { 1.0 - start - len } else { start }, len }
+        })
     }
 
     /// Whether an axis of the turned picture runs backwards.

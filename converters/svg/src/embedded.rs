@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use glovebox_common::Context;
-use glovebox_media::{Format, Layout, WarningKind};
+use glovebox_media::{Format, Layout, Target, WarningKind};
 use glovebox_pipeline::{Pipeline, Still};
 use glovebox_protocol::Failure;
 use resvg::usvg::{ImageHrefResolver, ImageKind};
@@ -90,7 +90,7 @@ fn decode_raster(cx: &Context, formats: Formats) -> Result<Still, Failure> {
     let decoder = (formats.open)(cx)?;
     let facts = decoder.facts();
     cx.check_size(facts.width, facts.height)?;
-    Pipeline::decode_to_memory(cx, decoder)
+    Pipeline::decode_to_memory(cx, decoder, Target::default())
         .map_err(|why| Failure::corrupt(format_args!("it is damaged: {}", why.message())))
 }
 

@@ -1,9 +1,9 @@
-//! The files of one output: those that the decoder's frames call for, and what the encoder has written.
+//! The files of a job: those that the decoder's frames call for, and what the encoder has written.
 
 use glovebox_protocol::Error;
 
 use super::ensure;
-use crate::{Frame, Target};
+use crate::{Chunk, Frame, Target};
 
 /// A file that the encoder must write.
 #[derive(Clone, Copy, Debug)]
@@ -16,6 +16,33 @@ pub struct ExpectedFile {
     pub bytes: u64,
 }
 
+/// The files of each of a request's targets.
+pub struct Outputs(pub(super) Vec<Files>);
+
+impl Outputs {
+    /// Checks that `data` bytes from the encoder continue an output's file, or begin its next.
+    pub fn chunk(&mut self, chunk: Chunk, data: usize) -> Result<(), Error> {
+        let files = self.0.get_mut(chunk.output as usize);
+        let is_due = files.is_some_and(|files| files.add_bytes(chunk.page, data as u64));
+        ensure(is_due, "bytes came for a file that is not due")
+    }
+
+    /// Counts a further input's pages as those of the documents that these outputs are.
+    pub fn append(&mut self, later: &Self) {
+        for (files, later) in self.0.iter_mut().zip(&later.0) {
+            for (file, later) in files.expected.iter_mut().zip(&later.expected) {
+                file.frames = file.frames.saturating_add(later.frames);
+            }
+        }
+    }
+
+    /// The files of each output, once the encoder has ended.
+    pub fn files(&self) -> Result<Vec<Vec<ExpectedFile>>, Error> {
+        self.0.iter().map(Files::finished).collect()
+    }
+}
+
+/// Those of one output.
 pub(super) struct Files {
     max_bytes: u64,
     expected: Vec<ExpectedFile>,

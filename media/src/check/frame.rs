@@ -14,8 +14,9 @@ pub(super) fn check(frame: &Frame, target: &Target, request: &DecodeRequest) -> 
     let pixels = u64::from(frame.width) * u64::from(frame.height);
     ensure((1..=request.opening.max_pixels).contains(&pixels), "a frame is empty or over the pixel limit")?;
     ensure(frame.width.max(frame.height) <= writing.longest_side, "a frame is too large for its format")?;
+    let may_shrink = target.fit == Fit::Inside || target.no_enlarge && target.fit != Fit::Contain;
     let meets_box = |side: u32, of_box: Option<u32>| match of_box {
-        Some(of_box) if target.fit == Fit::Inside => side <= of_box,
+        Some(of_box) if may_shrink => side <= of_box,
         Some(of_box) => side == of_box,
         None => true,
     };

@@ -7,12 +7,12 @@ mod files;
 mod frame;
 mod report;
 
-use glovebox_protocol::{Error, steers};
+use glovebox_protocol::{Error, clip, steers};
 
-pub use self::files::ExpectedFile;
 use self::files::Files;
+pub use self::files::{ExpectedFile, Outputs};
 use crate::document::{NavigationChecker, clean_word};
-use crate::{Chunk, DecodeRequest, Frame, Layout, MAX_PASSAGE, Piece, Report, Word};
+use crate::{DecodeRequest, Frame, Layout, MAX_PASSAGE, Piece, Report, Word};
 
 pub(super) const MAX_STRING: usize = 4096;
 /// Far beyond any page, and short when written out in a PDF.
@@ -21,8 +21,9 @@ pub(super) const MAX_POINTS: f32 = 1e9;
 /// Follows the two streams of one job.
 pub struct Checker<'a> {
     request: &'a DecodeRequest,
-    /// One for each of the request's targets.
-    outputs: Vec<Files>,
+    /// The files that the frames so far call for.
+    pub outputs: Outputs,
+    has_copyright: bool,
     /// The number of the page in hand, or 0 before the first.
     page: u32,
     /// How many pages have begun.
@@ -54,7 +55,8 @@ impl<'a> Checker<'a> {
     pub fn new(request: &'a DecodeRequest) -> Self {
         Self {
             request,
-            outputs: request.targets.iter().map(Files::new).collect(),
+            outputs: Outputs(request.targets.iter().map(Files::new).collect()),
+            has_copyright: false,
             page: 0,
             pages: 0,
             due: None,
@@ -94,6 +96,8 @@ impl<'a> Checker<'a> {
                 text.retain(|c| matches!(c, '\n' | '\t') || !steers(c));
             }
             Piece::Navigation(navigation) => self.navigation.check(navigation, self.page, self.request)?,
+            Piece::Copyright(notice) => self.copyright(notice)?,
+            Piece::NextInput => return Err(Error::broken_protocol("a decoder spoke of another input")),
         }
         Ok(piece)
     }
@@ -107,7 +111,7 @@ impl<'a> Checker<'a> {
     pub fn end(&self) -> Result<(), Error> {
         ensure(self.rows_left == 0, "a frame has fewer rows than declared")?;
         // Headers alone were asked for, or the words of a format that has none.
-        let nothing_to_send = self.outputs.is_empty() && self.pages == 0;
+        let nothing_to_send = self.request.targets.is_empty() && self.pages == 0;
         let lacks_page = self.next_page().is_some_and(|wanted| wanted.is_required);
         ensure(nothing_to_send || self.due.is_none() && !lacks_page, "a page is missing")
     }
@@ -126,16 +130,15 @@ impl<'a> Checker<'a> {
         self.report(report)
     }
 
-    /// Checks that `data` bytes from the encoder continue an output's file, or begin its next.
-    pub fn chunk(&mut self, chunk: Chunk, data: usize) -> Result<(), Error> {
-        let files = self.outputs.get_mut(chunk.output as usize);
-        let is_due = files.is_some_and(|files| files.add_bytes(chunk.page, data as u64));
-        ensure(is_due, "bytes came for a file that is not due")
-    }
-
-    /// The files of each output, once the encoder has ended.
-    pub fn files(&self) -> Result<Vec<Vec<ExpectedFile>>, Error> {
-        self.outputs.iter().map(Files::finished).collect()
+    /// Leaves one line of plain text.
+    fn copyright(&mut self, notice: &mut String) -> Result<(), Error> {
+        ensure(self.request.keep_copyright, "the copyright was not asked for")?;
+        ensure(self.pages == 0 && !self.has_copyright, "the copyright came out of order")?;
+        self.has_copyright = true;
+        let line = clip(notice, MAX_STRING).chars().map(|c| if c.is_control() && c.is_whitespace() { ' ' } else { c });
+        // XML has no place for the last two.
+        *notice = line.filter(|c| !steers(*c) && !matches!(c, '\u{fffe}' | '\u{ffff}')).collect();
+        Ok(())
     }
 
     fn frame(&mut self, frame: &Frame) -> Result<(), Error> {
@@ -144,7 +147,7 @@ impl<'a> Checker<'a> {
         }
         let index = frame.output as usize;
         ensure(self.due == Some(index) && frame.page == self.page, "a frame came out of order")?;
-        let (Some(target), Some(files)) = (self.request.targets.get(index), self.outputs.get_mut(index)) else {
+        let (Some(target), Some(files)) = (self.request.targets.get(index), self.outputs.0.get_mut(index)) else {
             return Err(Error::broken_protocol("a frame is for no output"));
         };
         frame::check(frame, target, self.request)?;
@@ -167,7 +170,7 @@ impl<'a> Checker<'a> {
     /// A page's words come once: after its frames, or in their place if there is no output.
     fn words(&mut self, page: u32, points: [f32; 2]) -> Result<(), Error> {
         ensure(self.request.words, "words were not asked for")?;
-        if self.outputs.is_empty() {
+        if self.request.targets.is_empty() {
             self.turn_page()?;
         }
         ensure(page == self.page && self.due.is_none() && self.awaits_words, "words came out of order")?;
@@ -177,7 +180,7 @@ impl<'a> Checker<'a> {
 
     /// Passages come in place of words, and only if there is no output.
     fn passage(&mut self, page: u32, bytes: usize) -> Result<(), Error> {
-        ensure(self.request.words && self.outputs.is_empty(), "text was not asked for")?;
+        ensure(self.request.words && self.request.targets.is_empty(), "text was not asked for")?;
         ensure(bytes <= MAX_PASSAGE, "a passage is too long")?;
         if page != self.page || self.pages == 0 {
             self.turn_page()?;
@@ -209,7 +212,7 @@ impl<'a> Checker<'a> {
     /// animation go only to those outputs that keep it.
     fn next_output(&self, start: usize) -> Option<usize> {
         let is_for_all = self.pages == 1 || self.request.pages.is_some();
-        let mut outputs = self.outputs.iter().enumerate().skip(start);
+        let mut outputs = self.outputs.0.iter().enumerate().skip(start);
         outputs.find(|(_, files)| is_for_all || files.is_animation()).map(|(index, _)| index)
     }
 }

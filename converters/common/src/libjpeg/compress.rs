@@ -12,7 +12,14 @@ type WriteFn = unsafe extern "C" fn(*mut c_void, *const u8, usize) -> bool;
 
 unsafe extern "C" {
     safe fn glovebox_jpeg_encoder_new(write: WriteFn, writer: *mut c_void) -> *mut c_void;
-    fn glovebox_jpeg_encoder_start(encoder: *mut c_void, settings: &Settings, profile: *const u8, len: usize) -> c_int;
+    fn glovebox_jpeg_encoder_start(
+        encoder: *mut c_void,
+        settings: &Settings,
+        exif: *const u8,
+        exif_len: usize,
+        profile: *const u8,
+        profile_len: usize,
+    ) -> c_int;
     fn glovebox_jpeg_encoder_write(encoder: *mut c_void, rows: *const u8, row_bytes: usize, count: usize) -> c_int;
     fn glovebox_jpeg_encoder_finish(encoder: *mut c_void) -> c_int;
     fn glovebox_jpeg_encoder_free(encoder: *mut c_void);
@@ -43,8 +50,8 @@ pub struct Compressor<'a> {
 }
 
 impl<'a> Compressor<'a> {
-    /// Writes the headers, with `profile` unless it is empty.
-    pub fn new<W: Write>(writer: &'a mut W, settings: &Settings, profile: &[u8]) -> Result<Self, Failure> {
+    /// Writes the headers, with the body of an EXIF segment and a profile, unless they are empty.
+    pub fn new<W: Write>(writer: &'a mut W, settings: &Settings, exif: &[u8], profile: &[u8]) -> Result<Self, Failure> {
         let raw = glovebox_jpeg_encoder_new(write::<W>, std::ptr::from_mut(writer).cast());
         if raw.is_null() {
             return Err(out_of_memory());
@@ -54,7 +61,12 @@ impl<'a> Compressor<'a> {
             if settings.in_planes { width.div_ceil(16) * 384 } else { width * settings.pixel_bytes as usize };
         let this = Self { raw, row_bytes, writer: PhantomData };
         // SAFETY: `raw` is new, the writer is borrowed for as long as it lives, and `Settings` matches the shim's.
-        unsafe { check(raw, glovebox_jpeg_encoder_start(raw, settings, profile.as_ptr(), profile.len()))? };
+        unsafe {
+            check(
+                raw,
+                glovebox_jpeg_encoder_start(raw, settings, exif.as_ptr(), exif.len(), profile.as_ptr(), profile.len()),
+            )?
+        };
         Ok(this)
     }
 

@@ -30,7 +30,7 @@ pub fn warm_up() {
         progressive: false,
         full_chroma: false,
     };
-    drop(Compressor::new(&mut std::io::sink(), &settings, &[]));
+    drop(Compressor::new(&mut std::io::sink(), &settings, &[], &[]));
 }
 
 /// The codec's error, or else its first warning, or else nothing.

@@ -293,7 +293,8 @@ struct encoder *glovebox_jpeg_encoder_new(write_fn *write, void *writer) {
 }
 
 enum status glovebox_jpeg_encoder_start(struct encoder *encoder, const struct settings *settings,
-                                        const uint8_t *profile, size_t profile_len) {
+                                        const uint8_t *exif, size_t exif_len, const uint8_t *profile,
+                                        size_t profile_len) {
     j_compress_ptr info = &encoder->info;
     CATCH(encoder);
     jpeg_create_compress(info);
@@ -317,6 +318,8 @@ enum status glovebox_jpeg_encoder_start(struct encoder *encoder, const struct se
     if (settings->progressive)
         jpeg_simple_progression(info);
     jpeg_start_compress(info, TRUE);
+    if (exif_len)
+        jpeg_write_marker(info, JPEG_APP0 + 1, exif, exif_len);
     if (profile_len)
         jpeg_write_icc_profile(info, profile, profile_len);
     return OK;

@@ -20,10 +20,10 @@ use glovebox_protocol::Failure;
 use self::file::{File, Id};
 use self::font::Font;
 use self::image::Image;
-use self::navigation::{Pages, Written};
+use self::navigation::{Mark, Pages, Written};
 use self::raster::Raster;
 use self::sheet::Sheet;
-use super::{Encoder, Rows, Sink};
+use super::{Encoder, Rows, Sink, notice};
 
 /// A picture of few pixels, each wider than this many points, is kept exactly: any loss would be magnified.
 const COARSE_POINTS: f32 = 2.0;
@@ -32,8 +32,20 @@ const FEW_PIXELS: u64 = 250_000;
 pub(crate) fn new(encoding: &Encoding) -> Box<dyn Encoder> {
     let mut file = File::default();
     let tree = file.reserve();
-    let (pages, bookmarks) = Default::default();
-    Box::new(Pdf { encoding: *encoding, file, tree, pages, bookmarks, open: None, font: None, profile: None })
+    let (pages, bookmarks, kids, marks, notices) = Default::default();
+    Box::new(Pdf {
+        encoding: *encoding,
+        file,
+        tree,
+        pages,
+        bookmarks,
+        kids,
+        marks,
+        notices,
+        open: None,
+        font: None,
+        profile: None,
+    })
 }
 
 struct Pdf {
@@ -41,8 +53,13 @@ struct Pdf {
     file: File,
     /// The root of the page tree.
     tree: Id,
+    /// Those of the input in hand.
     pages: Pages,
     bookmarks: Vec<Bookmark>,
+    /// Those of the inputs before it.
+    kids: Vec<Id>,
+    marks: Vec<Mark>,
+    notices: Vec<String>,
     /// The last page, whose links and words may yet come.
     open: Option<Page>,
     font: Option<Font>,
@@ -61,14 +78,20 @@ struct Page {
 }
 
 impl Encoder for Pdf {
+    fn copyright(&mut self, notice: &str) {
+        if !self.notices.iter().any(|known| known == notice) {
+            self.notices.push(notice.to_owned());
+        }
+    }
+
     fn frame(&mut self, frame: &Frame, rows: &mut Rows, out: &mut Sink) -> Result<(), Failure> {
         self.close_page(out)?;
+        let sheet = Sheet::new(frame.points, self.encoding.paper);
         let mut images = Vec::new();
         bands::for_each(frame, rows, |band, samples| {
-            images.push((self.write_band(frame, samples, out)?, band));
+            images.push((self.write_band(frame, &sheet, samples, out)?, band));
             Ok(())
         })?;
-        let sheet = Sheet::new(frame.points);
         self.open = Some(Page { frame: *frame, sheet, images, links: Vec::new(), text: String::new() });
         Ok(())
     }
@@ -95,18 +118,30 @@ impl Encoder for Pdf {
         Ok(())
     }
 
-    fn finish(mut self: Box<Self>, out: &mut Sink) -> Result<(), Failure> {
+    fn next_input(&mut self, out: &mut Sink) -> Result<(), Failure> {
         self.close_page(out)?;
-        let Self { mut file, tree, pages, bookmarks, font, .. } = *self;
+        let pages = std::mem::take(&mut self.pages);
+        navigation::write_links(&pages, &mut self.file, out)?;
+        self.kids.extend(pages.values().map(|page| page.id));
+        self.marks.extend(self.bookmarks.drain(..).map(|bookmark| Mark::new(bookmark, &pages)));
+        Ok(())
+    }
+
+    fn finish(mut self: Box<Self>, out: &mut Sink) -> Result<(), Failure> {
+        self.next_input(out)?;
+        let Self { mut file, tree, kids, marks, notices, font, .. } = *self;
         if let Some(font) = font {
             font.write(&mut file, out)?;
         }
-        navigation::write_links(&pages, &mut file, out)?;
-        let kids: String = pages.values().map(|page| format!("{}\n", page.id)).collect();
-        file.define(out, tree, &format!("/Type/Pages/Count {}/Kids[{kids}]", pages.len()))?;
+        let listed: String = kids.iter().map(|page| format!("{page}\n")).collect();
+        file.define(out, tree, &format!("/Type/Pages/Count {}/Kids[{listed}]", kids.len()))?;
         let mut catalog = format!("/Type/Catalog/Pages {tree}");
-        if !bookmarks.is_empty() {
-            catalog += &format!("/Outlines {}", navigation::write_bookmarks(&bookmarks, &pages, &mut file, out)?);
+        if !marks.is_empty() {
+            catalog += &format!("/Outlines {}", navigation::write_bookmarks(&marks, &mut file, out)?);
+        }
+        if !notices.is_empty() {
+            let packet = notice::xmp(&notices.join("; "));
+            catalog += &format!("/Metadata {}", file.deflated(out, "/Type/Metadata/Subtype/XML", packet.as_bytes())?);
         }
         let catalog = file.dictionary(out, &catalog)?;
         Ok(file.finish(out, catalog)?)
@@ -114,10 +149,10 @@ impl Encoder for Pdf {
 }
 
 impl Pdf {
-    fn write_band(&mut self, frame: &Frame, samples: Vec<u8>, out: &mut Sink) -> Result<Id, Failure> {
+    fn write_band(&mut self, frame: &Frame, sheet: &Sheet, samples: Vec<u8>, out: &mut Sink) -> Result<Id, Failure> {
         let (colour, alpha) = Raster::split(frame.width as usize, frame.layout, samples);
         let space = self.colour_space(&colour, out)?;
-        let is_magnified = frame.points[0] > COARSE_POINTS * frame.width as f32
+        let is_magnified = sheet.picture[0] > COARSE_POINTS * frame.width as f32
             && u64::from(frame.width) * u64::from(frame.height) <= FEW_PIXELS;
         let encoding = Encoding { lossless: self.encoding.lossless || is_magnified, ..self.encoding };
         let mut image = image::compress(&colour, &space, &encoding)?;
@@ -149,11 +184,12 @@ impl Pdf {
     fn close_page(&mut self, out: &mut Sink) -> Result<(), Failure> {
         let Some(Page { frame, sheet, images, links, text }) = self.open.take() else { return Ok(()) };
         let ([width, height], unit) = (sheet.points, sheet.unit());
-        let points = |rows: usize| (f64::from(height) * rows as f64 / f64::from(frame.height)) as f32;
+        let ([wide, high], [left, below]) = (sheet.picture, sheet.margins());
+        let points = |rows: usize| (f64::from(high) * rows as f64 / f64::from(frame.height)) as f32;
         let (mut content, mut objects) = (format!("{0} 0 0 {0} 0 0 cm\n", 1.0 / unit), String::new());
         for (number, (image, rows)) in images.iter().enumerate() {
-            let (tall, bottom) = (points(rows.len()), points(frame.height as usize - rows.end));
-            content += &format!("q {width} 0 0 {tall} 0 {bottom} cm /Band{number} Do Q\n");
+            let (tall, bottom) = (points(rows.len()), below + points(frame.height as usize - rows.end));
+            content += &format!("q {wide} 0 0 {tall} {left} {bottom} cm /Band{number} Do Q\n");
             objects += &format!("/Band{number} {image}");
         }
         let content = self.file.deflated(out, "", (content + &text).as_bytes())?;

@@ -1,4 +1,4 @@
-//! Writes links and bookmarks. They wait for the end of the file, when every page is known.
+//! Writes links and bookmarks. They wait for the end of their input, when every page is known.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -50,21 +50,29 @@ fn destination(to: &Destination, pages: &Pages) -> Option<String> {
     })
 }
 
+/// A bookmark whose page has been looked up.
+pub(super) struct Mark {
+    title: String,
+    depth: u8,
+    open: bool,
+    to: Option<String>,
+}
+
+impl Mark {
+    pub fn new(Bookmark { title, depth, open, to }: Bookmark, pages: &Pages) -> Self {
+        Self { title, depth, open, to: to.and_then(|to| destination(&to, pages)) }
+    }
+}
+
 /// Writes the tree of `bookmarks`, of which there are some, and returns its root.
-pub(super) fn write_bookmarks(
-    bookmarks: &[Bookmark],
-    pages: &Pages,
-    file: &mut File,
-    out: &mut dyn Write,
-) -> io::Result<Id> {
+pub(super) fn write_bookmarks(bookmarks: &[Mark], file: &mut File, out: &mut dyn Write) -> io::Result<Id> {
     let root = file.reserve();
-    let children = Outline { pages, file, out }.level(bookmarks, root)?;
+    let children = Outline { file, out }.level(bookmarks, root)?;
     file.define(out, root, &format!("/Type/Outlines{}", children.entries(true)))?;
     Ok(root)
 }
 
 struct Outline<'o> {
-    pages: &'o Pages,
     file: &'o mut File,
     out: &'o mut dyn Write,
 }
@@ -85,7 +93,7 @@ impl Children {
 
 impl Outline<'_> {
     /// Writes all that is under `parent`. The host has checked the depths, which bounds the recursion.
-    fn level(&mut self, bookmarks: &[Bookmark], parent: Id) -> io::Result<Children> {
+    fn level(&mut self, bookmarks: &[Mark], parent: Id) -> io::Result<Children> {
         let families: Vec<_> = bookmarks.chunk_by(|_, next| next.depth > bookmarks[0].depth).collect();
         let ids: Vec<_> = families.iter().map(|_| self.file.reserve()).collect();
         let mut lines = ids.len();
@@ -95,7 +103,7 @@ impl Outline<'_> {
             let mut entries = format!("/Title<FEFF{title}>/Parent {parent}{}", children.entries(bookmark.open));
             entries.extend(ids[..at].last().map(|previous| format!("/Prev {previous}")));
             entries.extend(ids.get(at + 1).map(|next| format!("/Next {next}")));
-            entries.extend(bookmark.to.as_ref().and_then(|to| destination(to, self.pages)));
+            entries.extend(bookmark.to.as_deref());
             self.file.define(self.out, ids[at], &entries)?;
             if bookmark.open {
                 lines += children.lines;

@@ -1,6 +1,6 @@
 //! Carries places on a page of the input to the page that is written, which may be cropped, turned or padded.
 
-use glovebox_media::{Placement, Word};
+use glovebox_media::{Paper, Placement, Word};
 
 /// Viewers take no longer side, in units. A larger page gets a larger unit.
 const MAX_SIDE: f32 = 14_400.0;
@@ -14,15 +14,28 @@ const SPARE: f32 = 0.25;
 pub(super) struct Sheet {
     /// Its width and height.
     pub points: [f32; 2],
+    /// The width and height of the picture, which is in its middle.
+    pub picture: [f32; 2],
     pub placement: Placement,
 }
 
 impl Sheet {
-    /// A page that shows all of the input's, at the same size.
-    pub fn new(points: [f32; 2]) -> Self {
-        let points = points.map(|side| side.max(MIN_SIDE));
-        let shown = points.map(|side| [0.0, side]);
-        Self { points, placement: Placement { shown, lands: [[0.0, 1.0]; 2], transposed: false } }
+    /// A page that shows all of the input's: at the same size, or as large as fits on `paper`.
+    pub fn new(points: [f32; 2], paper: Option<Paper>) -> Self {
+        let natural = points.map(|side| side.max(MIN_SIDE));
+        let shown = natural.map(|side| [0.0, side]);
+        let points = match paper.map(Paper::points) {
+            Some([short, long]) if natural[0] > natural[1] => [long, short],
+            paper => paper.unwrap_or(natural),
+        };
+        let scale = (points[0] / natural[0]).min(points[1] / natural[1]);
+        let placement = Placement { shown, lands: [[0.0, 1.0]; 2], transposed: false };
+        Self { points, picture: natural.map(|side| side * scale), placement }
+    }
+
+    /// The space beside the picture, and above and below it.
+    pub fn margins(&self) -> [f32; 2] {
+        [0, 1].map(|axis| (self.points[axis] - self.picture[axis]).max(0.0) / 2.0)
     }
 
     /// Points to a unit of the page's own space.
@@ -37,7 +50,8 @@ impl Sheet {
             first + (last - first) * ((point[axis].clamp(from, to) - from) / (to - from))
         });
         let [x, y] = if self.placement.transposed { [down, across] } else { [across, down] };
-        [x * self.points[0], y * self.points[1]]
+        let [left, top] = self.margins();
+        [left + x * self.picture[0], top + y * self.picture[1]]
     }
 
     /// Where a point lands in the page's own space, which starts at the bottom left.

@@ -12,7 +12,7 @@ use glovebox_media::{Encoding, Frame, Gamut, Rect, Timing};
 use glovebox_protocol::Failure;
 
 use super::canvas::{CLEAR, Canvas};
-use super::{Encoder, Rows, Sink};
+use super::{Encoder, Rows, Sink, notice};
 
 const RIFF_HEADER: usize = 12;
 /// The length of the `VP8X` chunk, which lists a file's features.
@@ -27,13 +27,27 @@ struct Webp {
     previous: Option<Canvas>,
     /// The chunks of the picture or of the frames. They wait here, since the file opens with its length.
     chunks: Vec<u8>,
+    /// The chunk that follows them, if there is one.
+    exif: Vec<u8>,
 }
 
 pub(crate) fn new(encoding: &Encoding) -> Box<dyn Encoder> {
-    Box::new(Webp { encoding: *encoding, size: [1, 1], alpha: false, plays: None, previous: None, chunks: Vec::new() })
+    Box::new(Webp {
+        encoding: *encoding,
+        size: [1, 1],
+        alpha: false,
+        plays: None,
+        previous: None,
+        chunks: Vec::new(),
+        exif: Vec::new(),
+    })
 }
 
 impl Encoder for Webp {
+    fn copyright(&mut self, notice: &str) {
+        self.exif = chunk(b"EXIF", &notice::exif(notice));
+    }
+
     fn frame(&mut self, frame: &Frame, rows: &mut Rows, _: &mut Sink) -> Result<(), Failure> {
         let canvas = Canvas::read(frame, rows)?;
         self.size = [frame.width, frame.height];
@@ -46,9 +60,9 @@ impl Encoder for Webp {
 
     fn finish(self: Box<Self>, out: &mut Sink) -> Result<(), Failure> {
         let header = self.header_chunks();
-        let length = u32::try_from(4 + header.len() + self.chunks.len())
+        let length = u32::try_from(4 + header.len() + self.chunks.len() + self.exif.len())
             .map_err(|_| Failure::limit("the animation is over the 4 GiB that WebP can hold"))?;
-        for part in [b"RIFF", &length.to_le_bytes(), b"WEBP", &header[..], &self.chunks] {
+        for part in [b"RIFF", &length.to_le_bytes(), b"WEBP", &header[..], &self.chunks, &self.exif] {
             out.write_all(part)?;
         }
         Ok(())
@@ -90,10 +104,12 @@ impl Webp {
     /// The chunks before the pictures. A plain still needs none.
     fn header_chunks(&self) -> Vec<u8> {
         let (profile, animated) = (self.encoding.gamut == Gamut::P3, self.plays.is_some());
-        if !profile && !animated && !self.chunks.starts_with(b"ALPH") {
+        let has_exif = !self.exif.is_empty();
+        if !profile && !animated && !has_exif && !self.chunks.starts_with(b"ALPH") {
             return Vec::new();
         }
-        let flags = u8::from(profile) << 5 | u8::from(self.alpha) << 4 | u8::from(animated) << 1;
+        let flags =
+            u8::from(profile) << 5 | u8::from(self.alpha) << 4 | u8::from(has_exif) << 3 | u8::from(animated) << 1;
         let size = self.size.map(|side| three_bytes(side - 1));
         let mut header = chunk(b"VP8X", &[&[flags, 0, 0, 0], size.as_flattened()].concat());
         if profile {

@@ -4,9 +4,14 @@
 //! since a small output is made from a larger one.
 
 pub(super) mod background;
+mod blur;
 mod colour;
+mod gaussian;
+mod greyscale;
 mod pad;
+mod sharpen;
 mod turn;
+mod watermark;
 
 use std::rc::Rc;
 
@@ -17,11 +22,13 @@ use glovebox_media::Target;
 use glovebox_protocol::Failure;
 
 use super::geometry::Plan;
+use super::watermark::Mark;
 
 /// Makes a step, or `None` if that would change nothing.
 type MakeStep = fn(&mut Setup) -> Option<Box<dyn Step>>;
 
-const STEPS: &[MakeStep] = &[colour::new, background::new, turn::new, pad::new];
+const STEPS: &[MakeStep] =
+    &[colour::new, greyscale::new, blur::new, sharpen::new, background::new, turn::new, pad::new, watermark::new];
 
 /// What a step is made from.
 pub(super) struct Setup<'a> {
@@ -30,6 +37,7 @@ pub(super) struct Setup<'a> {
     pub plan: &'a Plan,
     /// From the picture's colours to the output's.
     pub conversion: Rc<Conversion>,
+    pub mark: Option<Rc<Mark>>,
     /// The rows that come in. A step that changes their size or their channels says so here.
     pub raster: Raster,
 }

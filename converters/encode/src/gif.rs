@@ -3,17 +3,15 @@
 //! A frame stores only the pixels that differ from what is on the screen. It is written one frame
 //! late, because a pixel can turn transparent only through the disposal of the frame before.
 
-mod palette;
-
 use std::io::Write;
 
 use gif::{DisposalMethod, Repeat};
 use glovebox_media::{Encoding, Frame, Timing};
 use glovebox_protocol::Failure;
 
-use self::palette::Indexed;
 use super::canvas::{CLEAR, Canvas};
-use super::{Encoder, Rows, Sink};
+use super::palette::{self, Indexed};
+use super::{Encoder, Rows, Sink, notice};
 
 struct Gif {
     quality: u8,
@@ -24,13 +22,18 @@ struct Gif {
     waiting: Option<(Canvas, Option<Timing>)>,
     /// What rounding the delays to hundredths of a second has lost so far.
     owed_ms: i64,
+    xmp: Option<String>,
 }
 
 pub(crate) fn new(encoding: &Encoding) -> Box<dyn Encoder> {
-    Box::new(Gif { quality: encoding.quality, file: None, screen: None, waiting: None, owed_ms: 0 })
+    Box::new(Gif { quality: encoding.quality, file: None, screen: None, waiting: None, owed_ms: 0, xmp: None })
 }
 
 impl Encoder for Gif {
+    fn copyright(&mut self, notice: &str) {
+        self.xmp = Some(notice::xmp(notice));
+    }
+
     fn frame(&mut self, frame: &Frame, rows: &mut Rows, out: &mut Sink) -> Result<(), Failure> {
         let mut canvas = Canvas::read(frame, rows)?;
         for pixel in &mut canvas.pixels {
@@ -43,11 +46,18 @@ impl Encoder for Gif {
 
     fn finish(mut self: Box<Self>, out: &mut Sink) -> Result<(), Failure> {
         self.write_waiting(None, out)?;
-        if let Some((file, _)) = self.file {
+        if let Some((mut file, _)) = self.file {
+            file.get_mut().extend(self.xmp.as_deref().map(xmp_extension).unwrap_or_default());
             out.write_all(&file.into_inner()?)?;
         }
         Ok(())
     }
+}
+
+/// XMP is stored as it is. The tail leads a reader that takes it for sub-blocks to their end.
+fn xmp_extension(packet: &str) -> Vec<u8> {
+    let tail = [1].into_iter().chain((0..=255).rev()).chain([0]);
+    b"\x21\xff\x0bXMP DataXMP".iter().copied().chain(packet.bytes()).chain(tail).collect()
 }
 
 impl Gif {
@@ -69,8 +79,8 @@ impl Gif {
             height: area.height as u16,
             delay: timing.map_or(0, |timing| self.hundredths(timing.delay_ms)),
             dispose: if dispose { DisposalMethod::Background } else { DisposalMethod::Keep },
-            transparent: indexed.transparent,
-            palette: Some(indexed.palette.into_flattened()),
+            transparent: indexed.palette.iter().position(|colour| *colour == CLEAR).map(|index| index as u8),
+            palette: Some(indexed.palette.iter().flat_map(|&[r, g, b, _]| [r, g, b]).collect()),
             buffer: indexed.indices.into(),
             ..gif::Frame::default()
         };
