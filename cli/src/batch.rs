@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
@@ -14,9 +14,10 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::console::{self, Bar};
+use crate::exclude::Exclude;
 use crate::flags::OptionFlags;
 use crate::settings::Settings;
-use crate::sources::{Shown, Source};
+use crate::sources::{self, Shown, Source};
 use crate::tally::Tally;
 use crate::{terms, usage};
 
@@ -39,6 +40,8 @@ pub struct Args {
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     password_file: Option<PathBuf>,
     #[command(flatten)]
+    exclude: Exclude,
+    #[command(flatten)]
     options: OptionFlags,
     #[command(flatten)]
     settings: Settings,
@@ -53,9 +56,14 @@ pub trait Success: Serialize + Send {
 }
 
 impl Args {
-    /// The options, with the password.
+    /// The inputs, but for those below the folder `output`.
+    pub fn sources(&self, output: Option<&Path>) -> Result<Vec<Source>, Error> {
+        sources::collect(&self.inputs, output, &self.exclude)
+    }
+
+    /// The options, with their presets and the password.
     pub fn options(&self) -> Result<Options, Error> {
-        let options = self.options.parse()?;
+        let options = self.settings.named()?.presets.apply(&self.options.parse()?)?;
         let password = match &self.password_file {
             Some(path) => {
                 let text = fs::read_to_string(path);
@@ -74,15 +82,16 @@ impl Args {
     }
 
     /// Runs `operation` on each source with the options for its index, and has `deliver` deal with the answer.
+    /// A source for which there are no options is skipped.
     pub fn run<'o, T: Success>(
         &self,
         operation: Operation,
         sources: &[Source],
-        options: impl Fn(usize) -> &'o Options + Sync,
+        options: impl Fn(usize) -> Option<&'o Options> + Sync,
         deliver: impl Fn(usize, Answer) -> Result<T, Error> + Sync,
     ) -> Result<ExitCode, Error> {
         let threads = self.threads(sources.len());
-        let glovebox = self.start(threads, sources.len())?;
+        let glovebox = self.start(threads, sources.len(), (0..sources.len()).find_map(&options))?;
         let several = sources.len() != 1;
         let bar = Bar::new(self.quiet);
         let reporter = Reporter { args: self, sources, reported: 0, waiting: BTreeMap::new(), tally: Tally::start() };
@@ -94,8 +103,14 @@ impl Args {
             let index = next.fetch_add(1, Ordering::Relaxed);
             let Some(source) = sources.get(index) else { break };
             let job = glovebox.job().progress(|progress| count_pages(&bar, source, several, progress));
-            let answer = source.open().and_then(|file| job.run(operation, file, options(index)));
-            let result = answer.and_then(|answer| deliver(index, terms::answer(answer)));
+            let result = options(index).map(|options| {
+                let answer = source.upload().and_then(|upload| job.run(operation, upload, options));
+                let mut answer = answer.map_err(|error| error.reworded(source.name_part(error.message())))?;
+                for warning in answer.warnings_mut() {
+                    warning.message = source.name_part(&warning.message);
+                }
+                deliver(index, terms::answer(answer))
+            });
             let mut reporter = reporter.lock().unwrap_or_else(PoisonError::into_inner);
             bar.note("");
             bar.count(finished.fetch_add(1, Ordering::Relaxed) + 1, sources.len(), "files");
@@ -112,7 +127,7 @@ impl Args {
 
         bar.clear();
         let tally = reporter.into_inner().unwrap_or_else(PoisonError::into_inner).tally;
-        if several && !self.quiet {
+        if (several || tally.skipped > 0) && !self.quiet {
             console::say(tally.summary());
         }
         Ok(tally.exit_code())
@@ -127,10 +142,15 @@ impl Args {
 
     /// One input needs no spare workers and only the fork servers that it uses. Several get theirs
     /// at once, so that a missing layer is one error.
-    fn start(&self, threads: usize, inputs: usize) -> Result<Glovebox, Error> {
+    fn start(&self, threads: usize, inputs: usize, options: Option<&Options>) -> Result<Glovebox, Error> {
         let config = Config::default().concurrency(threads).queue(threads);
         let config = config.warm(if inputs > threads { threads } else { 0 });
-        self.settings.builder(config)?.waiting_helpers(0).lazy(inputs < 2).build()
+        let mut builder = self.settings.builder(config)?.waiting_helpers(0).lazy(inputs < 2);
+        let named = self.settings.named()?.watermarks;
+        for name in options.into_iter().flat_map(Options::watermarks) {
+            builder = builder.watermark(name, named.get(name).map_or(Path::new(name), PathBuf::as_path));
+        }
+        builder.build()
     }
 }
 
@@ -148,7 +168,7 @@ struct Reporter<'a, T> {
     args: &'a Args,
     sources: &'a [Source],
     reported: usize,
-    waiting: BTreeMap<usize, Result<T, Error>>,
+    waiting: BTreeMap<usize, Option<Result<T, Error>>>,
     tally: Tally,
 }
 
@@ -160,16 +180,25 @@ struct Line<'a, T> {
 }
 
 impl<T: Success> Reporter<'_, T> {
-    fn add(&mut self, index: usize, result: Result<T, Error>, bar: &Bar) {
+    fn add(&mut self, index: usize, result: Option<Result<T, Error>>, bar: &Bar) {
         self.waiting.insert(index, result);
         while let Some(result) = self.waiting.remove(&self.reported) {
             let source = &self.sources[self.reported];
+            self.reported += 1;
+            let Some(result) = result else {
+                self.tally.skipped += 1;
+                if self.args.json {
+                    let line = Line { input: Shown(&source.path).to_string(), result: &json!({ "skipped": true }) };
+                    // The next result will meet the same fault, and report it.
+                    let _ = bar.above(|| console::print_json(&line));
+                }
+                continue;
+            };
             let error = bar.above(|| {
                 let printed = result.and_then(|success| self.print_success(source, &success));
                 printed.inspect_err(|error| self.print_failure(source, error)).err()
             });
             self.tally.add(error.map(|error| error.kind()));
-            self.reported += 1;
         }
     }
 

@@ -14,6 +14,7 @@ use glovebox_service::Supervisor;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::runtime::Runtime;
 
+use crate::named::Named;
 use crate::usage;
 
 /// Variables that are no flag's.
@@ -26,6 +27,9 @@ pub struct Daemon {
     /// After SIGTERM, the time to finish what was accepted before it is cancelled
     #[arg(long, value_name = "TIME", default_value = "25s", value_parser = glovebox::units::parse_duration)]
     grace_time: Duration,
+    /// A watermark that requests may ask for by its name; repeat it for several
+    #[arg(long, value_name = "NAME=FILE", value_delimiter = ',', value_parser = crate::named::watermark)]
+    pub watermark: Vec<(String, PathBuf)>,
     /// The least severe lines to log, as JSON on stderr
     #[arg(long, value_name = "LEVEL", default_value = "info", value_parser = ["off", "error", "warn", "info", "debug", "trace"])]
     log_level: String,
@@ -99,15 +103,19 @@ fn check_variables(command: &Command) -> Result<()> {
     Ok(())
 }
 
-fn with_file(mut command: Command, path: &Path, program: &Command) -> Result<Command> {
+pub fn read(path: &Path) -> Result<toml::Table> {
     let file = path.display();
     let text = std::fs::read_to_string(path).map_err(|why| usage(format_args!("cannot read {file}: {why}")))?;
-    let table: toml::Table = text.parse().map_err(|why: toml::de::Error| {
+    text.parse().map_err(|why: toml::de::Error| {
         // The error's own text quotes the line, which may hold a token.
         let line = text.bytes().take(why.span().map_or(0, |span| span.start)).filter(|byte| *byte == b'\n').count() + 1;
         usage(format_args!("{file}, line {line}: {}", why.message()))
-    })?;
-    for (key, value) in table {
+    })
+}
+
+fn with_file(mut command: Command, path: &Path, program: &Command) -> Result<Command> {
+    let file = path.display();
+    for (key, value) in read(path)?.into_iter().filter(|(key, _)| !Named::KEYS.contains(&key.as_str())) {
         let flag = key.replace('_', "-");
         let is_setting =
             |arg: &&Arg| is_daemon(&command) || matches!(arg.get_help_heading(), Some("Limits" | "Sandbox"));

@@ -11,29 +11,37 @@ use serde_json::Value;
 
 use crate::batch::{self, Success};
 use crate::destination::{Destination, Kind};
-use crate::sources::{self, Shown};
+use crate::sources::{Shown, Source};
 use crate::{console, interrupt, usage, write};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A file, whose extension gives the format; a folder, ending in /; or - for stdout
+    /// A file, whose extension gives the format; a folder, ending in /; or - for stdout. One PDF can take several inputs
     #[arg(short, long, value_name = "OUT", value_hint = ValueHint::AnyPath)]
     output: PathBuf,
+    /// Leave out the inputs whose outputs are there already, as after a run that was stopped
+    #[arg(long)]
+    skip_existing: bool,
     #[command(flatten)]
     batch: batch::Args,
 }
 
-pub fn run(operation: Operation, Args { output, batch }: Args) -> Result<ExitCode, Error> {
-    let sources = sources::collect(&batch.inputs, Some(&output))?;
+pub fn run(operation: Operation, Args { output, skip_existing, batch }: Args) -> Result<ExitCode, Error> {
+    let mut sources = batch.sources(Some(&output))?;
     let destination = Destination::plan(operation, &output, batch.options()?, &sources)?;
     if destination.kind == Kind::Stdout && batch.json {
         return Err(usage("--json and the output cannot both go to stdout"));
     }
-    if destination.kind != Kind::Folder && !batch.inputs.contains(&sources[0].path) {
+    if destination.kind != Kind::Folder && !destination.is_one_pdf() && !batch.inputs.contains(&sources[0].path) {
         return Err(usage("a folder of inputs needs a folder: end -o with a slash, as in -o out/"));
     }
+    if destination.is_one_pdf() && sources.len() > 1 {
+        sources = vec![Source::combined(sources, &output)];
+    }
+    let is_due: Vec<_> =
+        destination.namings.iter().map(|naming| !(skip_existing && destination.is_written(naming))).collect();
     interrupt::watch()?;
-    let options = |index: usize| destination.namings[index].options();
+    let options = |index: usize| is_due[index].then(|| destination.namings[index].options());
     batch.run(operation, &sources, options, |index, answer| {
         let Answer::Files(converted) = answer else { return Err(usage(format_args!("{operation} makes no file"))) };
         let naming = &destination.namings[index];

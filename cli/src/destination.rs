@@ -19,34 +19,54 @@ pub enum Kind {
     Folder,
 }
 
+impl Kind {
+    pub fn of(path: &Path) -> Self {
+        if is_dash(path) || path == Path::new("/dev/stdout") {
+            Self::Stdout
+        } else if path.as_os_str().as_bytes().ends_with(b"/") || path.is_dir() {
+            Self::Folder
+        } else {
+            Self::File
+        }
+    }
+}
+
+/// The files that must not be written over.
+pub struct Inputs(HashSet<FileId>);
+
+impl Inputs {
+    pub fn of(sources: &[Source]) -> Self {
+        Self(sources.iter().filter_map(Source::id).collect())
+    }
+
+    pub fn spare(&self, path: &Path) -> Result<(), Error> {
+        let is_input = FileId::at(path).is_some_and(|id| self.0.contains(&id));
+        if is_input && path.is_file() { Err(over_input(path)) } else { Ok(()) }
+    }
+}
+
 pub struct Destination<'a> {
     pub kind: Kind,
     path: &'a Path,
-    /// For each source: the names of its outputs, and the options that make them.
+    /// For each source in a folder, and else for all together: the names of the outputs, and the options that make them.
     pub namings: Vec<Naming>,
-    inputs: HashSet<FileId>,
+    inputs: Inputs,
 }
 
 impl<'a> Destination<'a> {
     /// Checks all that can be known without reading an input.
     pub fn plan(operation: Operation, path: &'a Path, options: Options, sources: &[Source]) -> Result<Self, Error> {
-        let kind = if is_dash(path) || path == Path::new("/dev/stdout") {
-            Kind::Stdout
-        } else if path.as_os_str().as_bytes().ends_with(b"/") || path.is_dir() {
-            Kind::Folder
-        } else {
-            Kind::File
-        };
+        let kind = Kind::of(path);
         let options = if operation == Operation::Sanitize { options.format(Format::Pdf) } else { options };
         let names: Vec<_> = sources.iter().map(|source| source.name.as_path()).collect();
         let namings = match kind {
             Kind::Folder => Naming::for_batch(path, &names, &options),
-            Kind::File | Kind::Stdout => names.iter().map(|_| Naming::like(path.into(), &options)).collect(),
+            Kind::File | Kind::Stdout => vec![Naming::like(path.into(), &options)],
         };
-        let destination = Self { kind, path, namings, inputs: sources.iter().filter_map(Source::id).collect() };
+        let destination = Self { kind, path, namings, inputs: Inputs::of(sources) };
         match kind {
             Kind::Folder => destination.check_folder(operation, &options, sources)?,
-            Kind::File | Kind::Stdout => destination.check_single(operation)?,
+            Kind::File | Kind::Stdout => destination.check_single(operation, sources.len())?,
         }
         Ok(destination)
     }
@@ -60,13 +80,32 @@ impl<'a> Destination<'a> {
     }
 
     fn spare_inputs(&self, path: &Path) -> Result<(), Error> {
-        let is_input = self.kind != Kind::Stdout && FileId::at(path).is_some_and(|id| self.inputs.contains(&id));
-        if is_input && path.is_file() { Err(over_input(path)) } else { Ok(()) }
+        if self.kind == Kind::Stdout { Ok(()) } else { self.inputs.spare(path) }
     }
 
-    fn check_single(&self, operation: Operation) -> Result<(), Error> {
+    /// Whether all inputs go into one PDF.
+    pub fn is_one_pdf(&self) -> bool {
+        self.kind != Kind::Folder && self.namings[0].options().output_format() == Some(Format::Pdf)
+    }
+
+    /// Whether the outputs that `naming` names are there already.
+    pub fn is_written(&self, naming: &Naming) -> bool {
+        match self.kind {
+            Kind::Stdout => false,
+            Kind::File => self.path.is_file(),
+            Kind::Folder => naming.is_written(Path::is_file),
+        }
+    }
+
+    fn check_single(&self, operation: Operation, inputs: usize) -> Result<(), Error> {
         let needs_folder = |what| Err(usage(format_args!("{what} need a folder: end -o with a slash, as in -o out/")));
-        let [naming] = &self.namings[..] else { return needs_folder("several inputs") };
+        if inputs == 0 {
+            return Err(usage("there is no input"));
+        }
+        if inputs > 1 && !self.is_one_pdf() {
+            return needs_folder("several inputs, unless they become one PDF,");
+        }
+        let naming = &self.namings[0];
         let options = naming.options();
         if options.variants().count() > 1 {
             return needs_folder("several variants");

@@ -26,6 +26,10 @@ Examples:
     glovebox convert photos/ -o thumbs/ --format webp --width 512
   Two sizes from one decode:
     glovebox convert photo.jpg -o sizes/ --variant big:width=1600 --variant small:width=320
+  The subject, with a logo and the photographer's notice:
+    glovebox convert photo.jpg -o card.jpg --width 600 --height 400 --fit cover --gravity smart --watermark logo.png --keep copyright
+  Several files as one PDF:
+    glovebox convert photo.jpg photo.heic report.pdf -o claim.pdf --paper a4
   Every page of a PDF:
     glovebox convert report.pdf --pages all --dpi 100 -o pages/
   A document's first page, and a video's poster:
@@ -46,6 +50,7 @@ Examples:
   glovebox text report.pdf
   glovebox text report.pdf --pages 1-2 --json
   glovebox text cv.docx
+  glovebox text uploads/ -o texts/ --skip-existing
   glovebox text receipt.jpg --ocr=eng --helpers tesseract";
 
 pub const SANITIZE: &str = "\

@@ -6,20 +6,24 @@ mod console;
 mod convert;
 mod destination;
 mod doctor;
+mod exclude;
 mod flags;
 mod heap;
 mod help;
 mod interrupt;
 mod manual;
+mod named;
 #[cfg(feature = "queue")]
 mod queue;
 mod read;
 mod run;
+mod secrets;
 mod serve;
 mod settings;
 mod sources;
 mod tally;
 mod terms;
+mod text;
 #[cfg(feature = "wasm")]
 mod wasm;
 mod write;
@@ -53,7 +57,7 @@ enum Command {
     Inspect(batch::Args),
     /// Print the text of documents, or with --ocr of scans
     #[command(after_help = help::TEXT)]
-    Text(batch::Args),
+    Text(text::Args),
     /// Rebuild documents as PDFs of pixels, with nothing active left
     #[command(after_help = help::SANITIZE)]
     Sanitize(convert::Args),
@@ -61,7 +65,7 @@ enum Command {
     #[command(after_help = help::RUN)]
     Run(run::Args),
     /// Run the HTTP service
-    Serve(serve::Args),
+    Serve(Box<serve::Args>),
     /// Try each layer of the sandbox on this host, and each helper that is on
     #[command(after_help = help::DOCTOR)]
     Doctor(doctor::Args),
@@ -81,10 +85,10 @@ impl Command {
         match self {
             Self::Convert(args) => convert::run(Operation::Convert, args),
             Self::Sanitize(args) => convert::run(Operation::Sanitize, args),
-            Self::Inspect(args) => read::run(Operation::Inspect, args),
-            Self::Text(args) => read::run(Operation::Text, args),
+            Self::Inspect(args) => read::run(Operation::Inspect, &args),
+            Self::Text(args) => text::run(args),
             Self::Run(args) => run::run(&args),
-            Self::Serve(args) => serve::run(args),
+            Self::Serve(args) => serve::run(*args),
             Self::Doctor(args) => doctor::run(&args),
             #[cfg(feature = "queue")]
             Self::Queue(command) => command.run(),
@@ -108,6 +112,16 @@ fn main() -> ExitCode {
         Err(complaint) => return console::refuse_arguments(&complaint, wants_json()),
     };
     outcome.unwrap_or_else(|error| console::fail(&error, wants_json()))
+}
+
+/// The service's arguments as they would be at a new start: the config file is read again.
+fn serve_args_again() -> Result<serve::Args, Error> {
+    let matches = config::apply(Cli::command())?.try_get_matches();
+    match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
+        Ok(Cli { command: Command::Serve(args) }) => Ok(*args),
+        // The parser's complaint could quote a secret.
+        _ => Err(usage("the settings have a value that is not valid")),
+    }
 }
 
 /// Read from the raw arguments, so that a fault in them is reported as JSON too.

@@ -1,4 +1,4 @@
-//! `inspect` and `text`: the commands that write no file.
+//! `inspect`, and `text` to stdout: the commands that write no file.
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -8,11 +8,11 @@ use serde_json::Value;
 
 use crate::batch::{Args, Success};
 use crate::console;
-use crate::sources::{self, Shown};
+use crate::sources::Shown;
 
-pub fn run(operation: Operation, args: Args) -> Result<ExitCode, Error> {
+pub fn run(operation: Operation, args: &Args) -> Result<ExitCode, Error> {
     let options = args.options()?;
-    args.run(operation, &sources::collect(&args.inputs, None)?, |_| &options, |_, answer| Ok(answer))
+    args.run(operation, &args.sources(None)?, |_| Some(&options), |_, answer| Ok(answer))
 }
 
 fn write_heading(out: &mut impl Write, heading: Option<Shown>) -> Result<(), Error> {

@@ -1,8 +1,8 @@
 //! `glovebox serve`: the HTTP service.
 
 use std::net::{SocketAddr, ToSocketAddrs};
-use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 use std::time::Duration;
 
 use clap::value_parser;
@@ -11,12 +11,13 @@ use glovebox::{Config, Error, Result};
 use glovebox_service::http;
 use tokio::net::{TcpListener, TcpSocket};
 
-use crate::{config::Daemon, settings::Settings, usage};
+use crate::{config::Daemon, secrets::SecretFlags, settings::Settings, usage};
 
 const EXAMPLES: &str = "Examples:
   glovebox serve
   curl --data-binary @photo.jpg -o thumb.webp 'http://127.0.0.1:8080/v1/convert?format=webp&width=512'
-  glovebox serve --listen 0.0.0.0:8080 --token-file tokens.txt --accept jpeg,png,heic";
+  glovebox serve --listen 0.0.0.0:8080 --token-file tokens.txt --accept jpeg,png,heic
+  glovebox serve --store s3://media --url-key-file keys.txt";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -24,12 +25,11 @@ pub struct Args {
     /// The address and port to listen on. Any but loopback needs a token, or --allow-anonymous
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080", value_parser = address)]
     listen: SocketAddr,
-    /// A bearer token that clients must send. Other users can see a flag: prefer the variable or a file
-    #[arg(long, value_name = "TOKEN", value_delimiter = ',', allow_hyphen_values = true)]
-    token: Vec<String>,
-    /// A file of bearer tokens, one a line
-    #[arg(long, value_name = "FILE")]
-    token_file: Option<PathBuf>,
+    /// Answer /metrics here, with no token, and not on the main address
+    #[arg(long, value_name = "ADDR", value_parser = address)]
+    metrics_listen: Option<SocketAddr>,
+    #[command(flatten)]
+    secrets: SecretFlags,
     /// Serve anyone who can connect, on an address other than loopback
     #[arg(long)]
     allow_anonymous: bool,
@@ -39,6 +39,9 @@ pub struct Args {
     /// On loopback with no token, a host name to answer for besides localhost, such as a proxy's; or *
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     allow_host: Vec<String>,
+    #[cfg(feature = "queue")]
+    #[command(flatten)]
+    pictures: Pictures,
     #[command(flatten)]
     clients: Clients,
     #[command(flatten)]
@@ -50,6 +53,18 @@ pub struct Args {
     settings: Settings,
     #[command(flatten)]
     daemon: Daemon,
+}
+
+#[cfg(feature = "queue")]
+#[derive(clap::Args)]
+#[command(next_help_heading = "Signed URLs")]
+struct Pictures {
+    /// Where the pictures are: s3://BUCKET, s3://BUCKET/PREFIX or file:///FOLDER
+    #[arg(long, value_name = "URL")]
+    store: Option<String>,
+    /// How long a cache may keep a picture
+    #[arg(long, value_name = "TIME", default_value = "8760h", value_parser = parse_duration)]
+    cache_time: Duration,
 }
 
 #[derive(clap::Args)]
@@ -100,31 +115,39 @@ fn time(text: &str) -> Result<Duration> {
 }
 
 impl Args {
-    fn tokens(&self) -> Result<Vec<String>> {
-        let mut tokens: Vec<_> = self.token.iter().map(|token| token.trim().to_owned()).collect();
-        if let Some(path) = &self.token_file {
-            let text =
-                std::fs::read_to_string(path).map_err(|why| Error::io(format_args!("read {}", path.display()), why))?;
-            if text.trim().is_empty() {
-                return Err(usage(format_args!("{} holds no token", path.display())));
-            }
-            tokens.extend(text.split_whitespace().map(str::to_owned));
-        }
-        // An unset variable in a script must not switch authentication off.
-        if tokens.iter().any(String::is_empty) {
-            return Err(usage("a token is empty: check --token and GLOVEBOX_TOKEN"));
-        }
-        if tokens.is_empty() && !self.listen.ip().to_canonical().is_loopback() && !self.allow_anonymous {
-            let fix = "give a token (--token-file or GLOVEBOX_TOKEN), or pass --allow-anonymous";
-            return Err(usage(format_args!("anyone who reaches {} could use the service: {fix}", self.listen)));
-        }
-        Ok(tokens)
+    /// Turns the route for signed URLs on.
+    #[cfg(feature = "queue")]
+    fn open_store(&self, http: &mut http::Settings) -> Result<()> {
+        let url = self.pictures.store.as_ref().ok_or_else(|| usage("a key for URLs needs --store"))?;
+        let store = Arc::new(glovebox_service::Store::open(url)?);
+        http.pictures = Some(http::Pictures { store, cache_time: self.pictures.cache_time });
+        Ok(())
+    }
+
+    #[cfg(not(feature = "queue"))]
+    fn open_store(&self, _: &mut http::Settings) -> Result<()> {
+        Err(usage("signed URLs need a store, and this build lacks the cargo feature `queue`"))
     }
 
     fn http(&self) -> Result<http::Settings> {
         let mut http = http::Settings::default();
         let given = &self.clients;
-        http.tokens = self.tokens()?;
+        http.secrets = self.secrets.read()?;
+        http.is_open = self.listen.ip().to_canonical().is_loopback() || self.allow_anonymous;
+        let has_keys = !http.secrets.url_keys.is_empty();
+        if has_keys {
+            self.open_store(&mut http)?;
+        } else if http.secrets.tokens.is_empty() && !http.is_open {
+            let fix = "give a token (--token-file or GLOVEBOX_TOKEN), or pass --allow-anonymous";
+            return Err(usage(format_args!("anyone who reaches {} could use the service: {fix}", self.listen)));
+        }
+        http.reload = Some(Arc::new(move || match crate::serve_args_again()?.secrets.read()? {
+            secrets if !has_keys && !secrets.url_keys.is_empty() => {
+                Err(usage("the first key for URLs takes a restart"))
+            }
+            secrets => Ok(secrets),
+        }));
+        http.has_metrics = self.metrics_listen.is_none();
         http.cors_origins = self.cors_origin.clone();
         http.allowed_hosts = self.allow_host.clone();
         http.max_connections = given.max_connections.unwrap_or(http.max_connections);
@@ -166,13 +189,18 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let config = args.pool.config().queue(args.queue.into());
     let glovebox = args
         .settings
-        .builder(config)?
+        .daemon_builder(config, &args.daemon.watermark)?
         .waiting_helpers(args.pool.waiting_helpers())
         .spool_budget(args.clients.spool_budget)
         .build()?;
     runtime.block_on(async {
-        let listener = bind(args.listen).map_err(|why| Error::io(format_args!("listen on {}", args.listen), why))?;
-        http::serve(listener, args.daemon.supervisor(glovebox)?, http).await
+        let listen = |address| bind(address).map_err(|why| Error::io(format_args!("listen on {address}"), why));
+        let listener = listen(args.listen)?;
+        let supervisor = args.daemon.supervisor(glovebox)?;
+        if let Some(address) = args.metrics_listen {
+            tokio::spawn(supervisor.serve(listen(address)?));
+        }
+        http::serve(listener, supervisor, http).await
     })?;
     Ok(ExitCode::SUCCESS)
 }

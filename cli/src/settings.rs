@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use clap::ValueHint;
-use glovebox::{Builder, Config, Error, Glovebox, Helper, Layer};
+use glovebox::{Builder, Config, Error, Glovebox, Helper, Layer, Options};
 
 use crate::flags::LimitFlags;
+use crate::named::Named;
 use crate::sources::Shown;
 use crate::usage;
 
@@ -77,6 +78,27 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// The config file's presets and watermarks.
+    pub fn named(&self) -> Result<Named, Error> {
+        Named::read(self.sandbox.config.as_deref())
+    }
+
+    /// A builder for a long-running process. It has the config file's watermarks, and those of `more`.
+    pub fn daemon_builder(&self, config: Config, more: &[(String, PathBuf)]) -> Result<Builder, Error> {
+        let Named { presets, mut watermarks } = self.named()?;
+        watermarks.extend(more.iter().cloned());
+        for (name, options) in presets.iter() {
+            presets.apply(&Options::default().preset(name))?;
+            if let Some(missing) = options.watermarks().find(|mark| !watermarks.contains_key(*mark)) {
+                return Err(usage(format_args!(
+                    "the preset `{name}` asks for the watermark `{missing}`, and none has that name"
+                )));
+            }
+        }
+        let builder = self.builder(config)?.presets(presets);
+        Ok(watermarks.into_iter().fold(builder, |builder, (name, file)| builder.watermark(&name, file)))
+    }
+
     /// A builder with these settings on top of `config`.
     pub fn builder(&self, config: Config) -> Result<Builder, Error> {
         let builder = Glovebox::builder()

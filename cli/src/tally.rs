@@ -9,13 +9,14 @@ use glovebox::ErrorKind;
 pub struct Tally {
     started: Instant,
     done: usize,
+    pub skipped: usize,
     failed: BTreeMap<&'static str, usize>,
     exit_code: u8,
 }
 
 impl Tally {
     pub fn start() -> Self {
-        Self { started: Instant::now(), done: 0, failed: BTreeMap::new(), exit_code: 0 }
+        Self { started: Instant::now(), done: 0, skipped: 0, failed: BTreeMap::new(), exit_code: 0 }
     }
 
     pub fn add(&mut self, failure: Option<ErrorKind>) {
@@ -34,7 +35,8 @@ impl Tally {
         let kinds = if kinds.is_empty() { String::new() } else { format!(" ({})", kinds.join(", ")) };
         let failed = self.failed.values().sum::<usize>();
         let seconds = self.started.elapsed().as_secs_f64();
-        format!("{} done, {failed} failed{kinds} in {seconds:.1} s", self.done)
+        let skipped = if self.skipped > 0 { format!("{} skipped, ", self.skipped) } else { String::new() };
+        format!("{} done, {skipped}{failed} failed{kinds} in {seconds:.1} s", self.done)
     }
 
     /// The highest of the failures' codes.

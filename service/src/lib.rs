@@ -4,13 +4,19 @@
 
 #![forbid(unsafe_code)]
 
+#[cfg(feature = "queue")]
+mod clients;
 pub mod http;
 pub mod json;
 pub mod log;
 mod metrics;
 #[cfg(feature = "queue")]
 pub mod queue;
+#[cfg(feature = "queue")]
+mod store;
 mod supervisor;
 mod terms;
 
+#[cfg(feature = "queue")]
+pub use store::Store;
 pub use supervisor::Supervisor;

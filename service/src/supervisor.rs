@@ -128,6 +128,9 @@ impl Supervisor {
     /// Answers `/healthz`, `/readyz` and `/metrics`, also while stopping, until it is dropped.
     pub fn serve(&self, listener: TcpListener) -> impl Future<Output = ()> + Send + 'static {
         let routes = self.probes().merge(self.metrics_route());
+        if let Ok(address) = listener.local_addr() {
+            tracing::info!(metrics_address = %address, "answering /metrics");
+        }
         let never = CancellationToken::new();
         http::listen(listener, http::finish(routes, None), http::Settings::default(), never.clone(), never)
     }

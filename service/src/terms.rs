@@ -1,6 +1,10 @@
 //! The library's errors and warnings in the terms of a request or a queued job.
 
-use glovebox::{Answer, Error};
+use glovebox::{Answer, Error, ErrorKind};
+
+pub(crate) fn usage(message: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Usage, message)
+}
 
 /// Options have the names of their parameters. A limit is not the client's to raise.
 pub(crate) fn message(message: &str) -> String {

@@ -7,7 +7,8 @@ use std::time::Duration;
 use clap::value_parser;
 use glovebox::Error;
 use glovebox::units::parse_duration;
-use glovebox_service::queue::{Consumer, Store};
+use glovebox_service::Store;
+use glovebox_service::queue::Consumer;
 use tokio::net::TcpListener;
 
 use super::{QueueFlags, StoreFlag};
@@ -53,7 +54,7 @@ pub fn run(args: Args) -> Result<ExitCode, Error> {
     let workers = args.pool.jobs();
     let glovebox = args
         .settings
-        .builder(args.pool.config().queue(workers))?
+        .daemon_builder(args.pool.config().queue(workers), &args.daemon.watermark)?
         .waiting_helpers(args.pool.waiting_helpers())
         .build()?;
     runtime.block_on(async {

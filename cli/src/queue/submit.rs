@@ -1,16 +1,20 @@
 //! `glovebox submit`: `convert`, `sanitize` or `text`, done by a fleet.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use glovebox::{Error, Operation};
-use glovebox_service::queue::{Event, JobResult, Plan, Store, Submission};
+use glovebox_service::Store;
+use glovebox_service::queue::{Event, JobResult, Plan, Submission};
 use serde::Serialize;
 use serde_json::json;
 
 use super::{QueueFlags, StoreFlag};
 use crate::console::{self, Bar};
+use crate::exclude::Exclude;
 use crate::flags::OptionFlags;
+use crate::named::Named;
 use crate::tally::Tally;
 use crate::terms::{self, with_flags};
 
@@ -19,10 +23,10 @@ pub struct Args {
     /// Keys or prefixes in the store; / is all of it
     #[arg(value_name = "IN", required = true)]
     inputs: Vec<String>,
-    /// The prefix under which the inputs' names are mirrored
+    /// The prefix under which the inputs' names are mirrored; or a key that ends in .pdf, for all their pages
     #[arg(short, long, value_name = "PREFIX")]
     output: String,
-    /// What to do with each input. Text is stored under the input's name with .txt added
+    /// What to do with each input
     #[arg(long, value_name = "NAME", default_value = "convert")]
     #[arg(value_parser = PossibleValuesParser::new(["convert", "sanitize", "text"]).try_map(|name| name.parse::<Operation>()))]
     operation: Operation,
@@ -42,16 +46,23 @@ pub struct Args {
     /// Show no progress, warnings or summary
     #[arg(short, long)]
     quiet: bool,
+    /// The TOML file that has the presets
+    #[arg(long, env = "GLOVEBOX_CONFIG", value_name = "FILE")]
+    config: Option<PathBuf>,
+    #[command(flatten)]
+    exclude: Exclude,
     #[command(flatten)]
     options: OptionFlags,
 }
 
 pub async fn run(args: Args) -> Result<ExitCode, Error> {
     let tally = Tally::start();
-    let options = args.options.parse()?;
+    let options = Named::read(args.config.as_deref())?.presets.apply(&args.options.parse()?)?;
     let store = Store::open(&args.store.url)?;
     let queue = args.queue.open().await?;
-    let plan = Plan::new(&store, args.operation, &args.inputs, &args.output, options).await?;
+    let plan =
+        Plan::new(&store, args.operation, &args.inputs, &args.output, options, |name| args.exclude.matches(name))
+            .await?;
 
     let mut report = Report {
         json: args.json,

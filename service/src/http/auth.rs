@@ -8,41 +8,54 @@ use axum::{middleware::Next, response::Response};
 use sha2::{Digest, Sha256};
 use subtle::{ConditionallySelectable, ConstantTimeEq};
 
-use super::Problem;
+use super::{Problem, Service};
 
 /// Kept and compared as digests, so that the time taken shows neither content nor length.
-#[derive(Clone)]
-pub(super) struct Tokens(Arc<[[u8; 32]]>);
+pub(super) struct Tokens(Vec<[u8; 32]>);
 
 impl Tokens {
     pub fn new(tokens: &[String]) -> Self {
         Self(tokens.iter().map(|token| Sha256::digest(token).into()).collect())
     }
 
-    /// The place in the list of the token in `header`.
-    fn find(&self, header: &[u8]) -> Option<TokenIndex> {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    fn find(&self, header: &[u8]) -> Option<TokenNumber> {
         let (scheme, token) = header.split_at_checked("Bearer ".len())?;
         let digest: [u8; 32] = Sha256::digest(token.trim_ascii()).into();
-        let mut found = u32::MAX;
-        for (index, known) in (0..).zip(self.0.iter()) {
-            found.conditional_assign(&index, known.ct_eq(&digest));
+        let mut found = 0;
+        for (number, known) in (1_u32..).zip(&self.0) {
+            found.conditional_assign(&number, known.ct_eq(&digest));
         }
-        (scheme.eq_ignore_ascii_case(b"Bearer ") && found != u32::MAX).then_some(TokenIndex(found))
+        (scheme.eq_ignore_ascii_case(b"Bearer ") && found != 0).then_some(TokenNumber(found))
     }
 }
 
-/// Which token a request came with. It is among the request's extensions.
+/// The place of a request's token in the operator's list, from 1. It is among the extensions of the request and
+/// of its response.
 #[derive(Clone, Copy)]
-pub(super) struct TokenIndex(pub u32);
+pub(super) struct TokenNumber(pub u32);
 
 pub(super) async fn require(
-    State(tokens): State<Tokens>,
+    State(service): State<Arc<Service>>,
     mut request: Request,
     next: Next,
 ) -> Result<Response, Problem> {
-    let Some(index) = request.headers().get(AUTHORIZATION).and_then(|header| tokens.find(header.as_bytes())) else {
-        return Err(Problem::client(StatusCode::UNAUTHORIZED, "send a valid token, as `Authorization: Bearer TOKEN`"));
+    let secrets = service.secrets.borrow().clone();
+    if secrets.tokens.is_empty() && service.is_open {
+        return Ok(next.run(request).await);
+    }
+    let Some(header) = request.headers().get(AUTHORIZATION) else {
+        let why = "a token is needed: send it as `Authorization: Bearer TOKEN`";
+        return Err(Problem::client(StatusCode::UNAUTHORIZED, why));
     };
-    request.extensions_mut().insert(index);
-    Ok(next.run(request).await)
+    let Some(number) = secrets.tokens.find(header.as_bytes()) else {
+        return Err(Problem::client(StatusCode::UNAUTHORIZED, "the token was not accepted"));
+    };
+    request.extensions_mut().insert(number);
+    let mut response = next.run(request).await;
+    response.extensions_mut().insert(number);
+    Ok(response)
 }

@@ -4,6 +4,8 @@ mod auth;
 mod body;
 mod connection;
 mod headers;
+#[cfg(feature = "queue")]
+mod imgproxy;
 mod negotiate;
 mod observe;
 mod openapi;
@@ -14,6 +16,7 @@ mod peer;
 mod problem;
 mod query;
 mod reply;
+mod secrets;
 mod upload;
 
 use std::sync::Arc;
@@ -27,14 +30,19 @@ use axum::response::Response;
 use axum::routing::{get, post};
 use axum::{Extension, Router};
 use bytes::Bytes;
-use glovebox::{Error, ErrorKind, Operation, Result};
+use glovebox::{Error, ErrorKind, Format, Operation, Result};
 use tokio::net::TcpListener;
+use tokio::sync::watch;
 use tower_http::cors::{AllowOrigin, CorsLayer};
 
 pub(crate) use connection::listen;
+#[cfg(feature = "queue")]
+pub use imgproxy::Pictures;
 pub(crate) use problem::Problem;
+pub use secrets::{ReadSecrets, Secrets, UrlKey};
 
-use self::auth::TokenIndex;
+use self::auth::TokenNumber;
+use self::observe::Work;
 use self::peer::Peer;
 use crate::Supervisor;
 
@@ -42,8 +50,17 @@ use crate::Supervisor;
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Settings {
-    /// Bearer tokens. With none, anyone who can connect may use the service.
-    pub tokens: Vec<String>,
+    /// The tokens and keys to start with.
+    pub secrets: Secrets,
+    /// Gives those that take their place after a SIGHUP.
+    pub reload: Option<ReadSecrets>,
+    /// Whether, while there is no token, anyone who can connect may use the service.
+    pub is_open: bool,
+    /// Whether `/metrics` is among the routes.
+    pub has_metrics: bool,
+    /// The pictures that signed URLs name.
+    #[cfg(feature = "queue")]
+    pub pictures: Option<Pictures>,
     /// The origins whose pages may call the service, or `*`. With none, CORS is off.
     pub cors_origins: Vec<String>,
     /// Names that a service on loopback with no token answers for, besides `localhost` and addresses; or `*`.
@@ -63,7 +80,12 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         Self {
-            tokens: Vec::new(),
+            secrets: Secrets::default(),
+            reload: None,
+            is_open: true,
+            has_metrics: true,
+            #[cfg(feature = "queue")]
+            pictures: None,
             cors_origins: Vec::new(),
             allowed_hosts: Vec::new(),
             max_connections: 1024,
@@ -78,6 +100,8 @@ impl Default for Settings {
 struct Service {
     supervisor: Supervisor,
     intake: upload::Intake,
+    secrets: watch::Receiver<Arc<secrets::InForce>>,
+    is_open: bool,
 }
 
 /// Serves until the supervisor is stopping and every accepted request has its answer, or the grace time is over.
@@ -90,25 +114,33 @@ pub async fn serve(listener: TcpListener, supervisor: Supervisor, settings: Sett
 }
 
 fn routes(supervisor: &Supervisor, settings: &Settings, is_loopback: bool) -> Result<Router> {
-    let service =
-        Arc::new(Service { supervisor: supervisor.clone(), intake: upload::Intake::new(supervisor, settings) });
-    let mut guarded = supervisor.metrics_route();
+    let service = Arc::new(Service {
+        supervisor: supervisor.clone(),
+        intake: upload::Intake::new(supervisor, settings),
+        secrets: secrets::follow(settings.secrets.clone(), settings.reload.clone())?,
+        is_open: settings.is_open,
+    });
+    let mut guarded = if settings.has_metrics { supervisor.metrics_route() } else { Router::new() };
     for &operation in Operation::ALL {
         let handler = post(move |service, peer, request| work(operation, service, peer, request));
         guarded = guarded.route(&format!("/v1/{operation}"), handler.with_state(service.clone()));
     }
-    if !settings.tokens.is_empty() {
-        guarded = guarded.route_layer(from_fn_with_state(auth::Tokens::new(&settings.tokens), auth::require));
-    }
-    let document = Bytes::from(openapi::document(!settings.tokens.is_empty()).to_string());
+    let guarded = guarded.route_layer(from_fn_with_state(service.clone(), auth::require));
+    let needs_token = !settings.secrets.tokens.is_empty() || !settings.is_open;
+    let document = Bytes::from(openapi::document(needs_token, settings.has_metrics).to_string());
     let mut routes = guarded
         .merge(supervisor.probes())
         .merge(page::routes())
         .route("/openapi.json", get(([(CONTENT_TYPE, "application/json")], document)))
         // The intake counts the bytes.
         .layer(DefaultBodyLimit::disable());
-    if settings.tokens.is_empty() && (is_loopback || !settings.allowed_hosts.is_empty()) {
+    if !needs_token && (is_loopback || !settings.allowed_hosts.is_empty()) {
         routes = routes.layer(from_fn_with_state(Arc::new(settings.clone()), origin::require_own));
+    }
+    // A signature is its own permission, under any host name.
+    #[cfg(feature = "queue")]
+    if let Some(pictures) = &settings.pictures {
+        routes = routes.merge(imgproxy::routes(service, pictures.clone()));
     }
     let cors = (!settings.cors_origins.is_empty()).then(|| cors(&settings.cors_origins));
     Ok(finish(routes, cors.transpose()?))
@@ -153,7 +185,7 @@ async fn work(
     request: Request,
 ) -> Result<Response, Problem> {
     let client = match request.extensions().get() {
-        Some(TokenIndex(index)) => format!("token {index}"),
+        Some(TokenNumber(number)) => format!("token {number}"),
         None => peer.network().to_string(),
     };
     let mut query = query::Query::parse(operation, request.uri().query().unwrap_or_default(), request.headers())?;
@@ -161,10 +193,13 @@ async fn work(
     let received = service.intake.receive(request, &mut query).await?;
 
     let start = Instant::now();
+    let options = service.supervisor.glovebox().presets().apply(&query.options)?;
     let options = match operation {
-        Operation::Convert => accept.settle_format(query.options),
-        _ => query.options,
+        Operation::Convert if received.files > 1 && options.get("format").is_none() => options.format(Format::Pdf),
+        Operation::Convert => accept.settle_format(options),
+        _ => options,
     };
+    let input_bytes = received.upload.size();
     // Dropping the job kills its workers.
     let answer = tokio::select! {
         answer = service.supervisor.run_for(&client, operation, received.upload, &options) => answer?,
@@ -172,7 +207,10 @@ async fn work(
     };
 
     let form = reply::Form { stem: received.stem, package: query.package, json: query.json, accept };
-    Ok(reply::reply(service.supervisor.glovebox(), answer, form, start.elapsed()).await?)
+    let work = Work::of(&answer, input_bytes);
+    let mut response = reply::reply(service.supervisor.glovebox(), answer, form, start.elapsed()).await?;
+    response.extensions_mut().insert(work);
+    Ok(response)
 }
 
 pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {

@@ -46,10 +46,15 @@ impl Accept {
         }
     }
 
+    /// The weight of each format that can be written.
+    pub fn weights(&self) -> Vec<(Format, f32)> {
+        let written = Format::ALL.iter().filter(|format| format.can_write());
+        written.map(|format| (*format, self.format_weight(*format))).collect()
+    }
+
     /// Gives the client's likings to the outputs that name no format.
     pub fn settle_format(&self, options: Options) -> Options {
-        let written = Format::ALL.iter().filter(|format| format.can_write());
-        let weights: Vec<_> = written.map(|format| (*format, self.format_weight(*format))).collect();
+        let weights = self.weights();
         let pdf = self.format_weight(Format::Pdf);
         let likes_pdf_best = weights.iter().all(|(format, weight)| *format == Format::Pdf || *weight < pdf);
         let options = options.prefer(weights);

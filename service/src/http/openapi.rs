@@ -22,7 +22,7 @@ const FAILURES: [(u16, &str); 8] = [
     (503, "`busy`, `sandbox`, `interrupted` or `cancelled`: try again after `Retry-After` seconds"),
 ];
 
-pub(super) fn document(has_tokens: bool) -> Value {
+pub(super) fn document(has_tokens: bool, has_metrics: bool) -> Value {
     let text = |summary: &str, media_type: &str| {
         let content = json!({ media_type: { "schema": { "type": "string" } } });
         json!({ "summary": summary, "responses": { "200": { "description": "OK", "content": content } } })
@@ -39,8 +39,10 @@ pub(super) fn document(has_tokens: bool) -> Value {
     let mut paths = json!({
         "/healthz": { "get": text("Whether the process answers", "text/plain") },
         "/readyz": { "get": ready },
-        "/metrics": { "get": guard(text("Prometheus metrics", crate::supervisor::OPENMETRICS)) },
     });
+    if has_metrics {
+        paths["/metrics"] = json!({ "get": guard(text("Prometheus metrics", crate::supervisor::OPENMETRICS)) });
+    }
     for &operation in Operation::ALL {
         paths[format!("/v1/{operation}")] = json!({ "post": guard(job(operation)) });
     }
@@ -83,7 +85,11 @@ fn job(operation: Operation) -> Value {
     let mut responses: Value = FAILURES.iter().map(|(status, why)| (status.to_string(), failure(why))).collect();
     responses["200"] = json!({ "description": "The result", "content": content, "headers": described });
 
-    let fields = json!({ "file": binary["schema"], "password": { "type": "string", "format": "password" } });
+    let mut file = binary["schema"].clone();
+    if matches!(operation, Operation::Convert | Operation::Sanitize) {
+        file["description"] = "Several parts of this name become one PDF, in their order".into();
+    }
+    let fields = json!({ "file": file, "password": { "type": "string", "format": "password" } });
     let form = json!({ "schema": { "type": "object", "required": ["file"], "properties": fields } });
     let body =
         json!({ "required": true, "content": { "application/octet-stream": binary, "multipart/form-data": form } });

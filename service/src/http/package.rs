@@ -8,7 +8,8 @@ use serde::Serialize;
 use zip::write::{SimpleFileOptions, ZipWriter};
 
 use super::body::Parts;
-use super::{headers, query::usage};
+use super::headers;
+use crate::terms::usage;
 
 const MANIFEST: &str = "manifest.json";
 

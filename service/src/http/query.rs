@@ -1,10 +1,11 @@
 //! Reads a request's options, from its query string and its form fields.
 
 use axum::http::HeaderMap;
-use glovebox::{Error, ErrorKind, Limits, Operation, Options, Result, SettingKind};
+use glovebox::{Limits, Operation, Options, Result, SettingKind};
 
 use super::headers::PASSWORD;
 use super::package::Package;
+use crate::terms::usage;
 
 pub(super) struct Query {
     operation: Operation,
@@ -12,10 +13,6 @@ pub(super) struct Query {
     pub options: Options,
     pub package: Option<Package>,
     pub json: bool,
-}
-
-pub(super) fn usage(message: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Usage, message)
 }
 
 impl Query {

@@ -22,20 +22,25 @@ pub(super) struct Form {
     pub accept: Accept,
 }
 
-pub(super) async fn reply(glovebox: &Glovebox, answer: Answer, form: Form, took: Duration) -> Result<Response> {
+/// The headers that tell of a job.
+pub(super) fn head(answer: &Answer, took: Duration) -> Builder {
     let warnings = answer.warnings();
     let usage = answer.usage();
     let ms = |time: Duration| time.as_secs_f64() * 1000.0;
     let mut head = Response::builder()
         .header(headers::TIMING, format!("job;dur={:.1}, cpu;dur={:.1}", ms(took), ms(usage.cpu_time)))
-        .header(headers::LAYERS, usage.layers.to_string())
-        .header(VARY, "accept");
+        .header(headers::LAYERS, usage.layers.to_string());
     if !warnings.is_empty() {
         head = head.header(headers::WARNINGS, headers::warnings(warnings));
     }
     if let helpers @ [_, ..] = answer.helpers() {
         head = head.header(headers::HELPERS, helpers.iter().map(|helper| helper.name()).collect::<Vec<_>>().join(", "));
     }
+    head
+}
+
+pub(super) async fn reply(glovebox: &Glovebox, answer: Answer, form: Form, took: Duration) -> Result<Response> {
+    let head = head(&answer, took).header(VARY, "accept");
     match answer {
         Answer::Files(converted) => files(head, converted, form).await,
         Answer::Text(text) => {
@@ -44,7 +49,7 @@ pub(super) async fn reply(glovebox: &Glovebox, answer: Answer, form: Form, took:
         }
         Answer::Facts(facts) => {
             let json = serde_json::to_vec(&facts).map_err(unwritten)?;
-            head.header(CONTENT_TYPE, JSON).body(json.into()).map_err(unwritten)
+            head.header(CONTENT_TYPE, JSON).header(CONTENT_LENGTH, json.len()).body(json.into()).map_err(unwritten)
         }
     }
 }
@@ -72,7 +77,7 @@ async fn files(mut head: Builder, converted: Converted, form: Form) -> Result<Re
     }
 }
 
-fn single(head: Builder, converted: &Converted, stem: &str) -> Result<Response> {
+pub(super) fn single(head: Builder, converted: &Converted, stem: &str) -> Result<Response> {
     let output = converted.output();
     let head = head
         .header(CONTENT_TYPE, output.format.media_type())

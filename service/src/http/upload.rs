@@ -13,9 +13,10 @@ use futures_util::{Stream, StreamExt, TryStreamExt};
 use glovebox::{Error, ErrorKind, Glovebox, Limit, Result, Upload};
 use tokio_util::io::StreamReader;
 
-use super::query::{Query, usage};
+use super::query::Query;
 use super::{Problem, Settings, headers};
 use crate::Supervisor;
+use crate::terms::usage;
 
 /// What a form may hold besides its file.
 const FORM_OVERHEAD: u64 = 64 << 10;
@@ -29,6 +30,9 @@ pub(super) struct Intake {
 
 pub(super) struct Received {
     pub upload: Upload,
+    /// How many files that is.
+    pub files: usize,
+    /// Of the first one's name.
     pub stem: String,
 }
 
@@ -84,25 +88,29 @@ impl Intake {
         let reading = async {
             match is_form {
                 true => self.read_form(Request::from_parts(head, Body::from_stream(body)), query).await,
-                false => Ok((self.spool(body).await?, None)),
+                false => Ok((vec![self.spool(body).await?], None)),
             }
         };
         let Ok(result) = tokio::time::timeout(self.timeout, reading).await else {
             let why = format_args!("the upload took over {:?} (raise it with `body-timeout`)", self.timeout);
             return Err(Problem::new(StatusCode::REQUEST_TIMEOUT, &Error::new(ErrorKind::Limit, why)));
         };
-        let (upload, stem) = result.map_err(|why| refusal.get().cloned().unwrap_or_else(|| why.into()))?;
-        Ok(Received { upload, stem: stem.unwrap_or_else(|| "output".to_owned()) })
+        let (files, stem) = result.map_err(|why| refusal.get().cloned().unwrap_or_else(|| why.into()))?;
+        Ok(Received {
+            files: files.len(),
+            upload: Upload::several(files),
+            stem: stem.unwrap_or_else(|| "output".to_owned()),
+        })
     }
 
     async fn spool(&self, body: impl Stream<Item = io::Result<Bytes>>) -> Result<Upload> {
         self.glovebox.spool_async(StreamReader::new(body)).await
     }
 
-    /// The file is the part that has a file name or is called `file`. Other parts are options.
-    async fn read_form(&self, request: Request, query: &mut Query) -> Result<(Upload, Option<String>)> {
+    /// A file is a part that has a file name or is called `file`. Other parts are options.
+    async fn read_form(&self, request: Request, query: &mut Query) -> Result<(Vec<Upload>, Option<String>)> {
         let mut form = Multipart::from_request(request, &()).await.map_err(usage)?;
-        let mut file = None;
+        let (mut files, mut stem) = (Vec::new(), None);
         let mut parts = 0;
         while let Some(field) = form.next_field().await.map_err(malformed)? {
             parts += 1;
@@ -115,17 +123,17 @@ impl Intake {
                 query.set_password(read_text(field, &name).await?);
             } else if name != "file" && field.file_name().is_none() {
                 query.set(&name, &read_text(field, &name).await?)?;
-            } else if file.is_some() {
-                return Err(usage("the form has more than one file; send each in a request of its own"));
             } else {
-                let stem = field.file_name().and_then(headers::stem);
+                if files.is_empty() {
+                    stem = field.file_name().and_then(headers::stem);
+                }
                 let mut fault = None;
                 let upload =
                     self.spool(field.map_err(|why| io::Error::other(fault.insert(malformed(why)).clone()))).await;
-                file = Some((fault.map_or(upload, Err)?, stem));
+                files.push(fault.map_or(upload, Err)?);
             }
         }
-        file.ok_or_else(|| usage("the form has no part called `file`"))
+        if files.is_empty() { Err(usage("the form has no part called `file`")) } else { Ok((files, stem)) }
     }
 }
 

@@ -4,14 +4,14 @@ use std::io::{self, BufWriter, Write};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use glovebox::naming::{Claims, Naming, over_input};
-use glovebox::{Answer, Converted, Error, Format, Operation, Options, Spool, Spooled, Text};
+use glovebox::{Answer, Converted, Error, Format, Operation, Options, Spool, Spooled, Text, Upload};
 use serde_json::{Value, json};
 use tokio::task::spawn_blocking;
 
 use super::Store;
 use super::format::{Conversion, QueuedJob};
-use super::store::FetchError;
 use crate::Supervisor;
+use crate::store::FetchError;
 
 /// Outputs of one job that are stored at once.
 const PARALLEL_PUTS: usize = 8;
@@ -54,20 +54,28 @@ struct File {
 
 pub(super) async fn run(job: &QueuedJob, store: &Store, supervisor: &Supervisor) -> Result<Outputs, AttemptError> {
     let operation = job.operation();
-    let input = store.key(&job.input)?;
     let output = store.key(&job.output)?;
-    let naming = Naming::like(output.as_ref().into(), &with_format(operation, job.options.clone()));
-    let options = if operation == Operation::Text { &job.options } else { naming.options() };
+    let given = supervisor.glovebox().presets().apply(&job.options)?;
+    let naming = Naming::like(output.as_ref().into(), &with_format(operation, given.clone()));
+    let options = if operation == Operation::Text { &given } else { naming.options() };
     options.check(operation)?;
-    // No output may replace the input.
+    // No output may replace an input.
     let mut claims = Claims::default();
     claims.add(job.input.as_ref(), &naming)?;
-    claims.spare(job.input.as_ref())?;
-    if operation == Operation::Text && input == output {
-        return Err(over_input(job.input.as_ref()).into());
+    let mut keys = Vec::new();
+    for input in job.inputs() {
+        keys.push(store.key(input)?);
+        claims.spare(input.as_ref())?;
+        if operation == Operation::Text && input == job.output {
+            return Err(over_input(input.as_ref()).into());
+        }
     }
 
-    let upload = store.fetch(&input, supervisor.glovebox()).await?;
+    let mut files = Vec::new();
+    for key in &keys {
+        files.push(store.fetch(key, supervisor.glovebox()).await?);
+    }
+    let upload = Upload::several(files);
     let outputs = match supervisor.run(operation, upload, options).await? {
         Answer::Files(converted) => Outputs::of_files(&converted, &naming),
         Answer::Text(text) => {

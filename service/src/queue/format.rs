@@ -12,9 +12,9 @@ use super::usage;
 
 /// Of a result, and of a job that converts.
 const VERSION: u64 = 1;
-/// Of a job with another operation. A consumer that knows only version 1 parks it, where it would fail a field
+/// Of a job with another operation, or with further inputs. A consumer that knows only version 1 parks it, where it would fail a field
 /// that it does not know.
-const VERSION_WITH_OPERATION: u64 = 2;
+const LATER_VERSION: u64 = 2;
 /// A result repeats its job, and must fit in a message too.
 const MAX_JOB_BYTES: usize = 64 << 10;
 
@@ -27,6 +27,9 @@ pub(super) struct QueuedJob {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     operation: Option<Operation>,
     pub input: String,
+    /// Further inputs, whose pages follow the first one's in a PDF.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub append: Vec<String>,
     /// The key of the output, or the one after which several are named.
     pub output: String,
     #[serde(default)]
@@ -35,13 +38,26 @@ pub(super) struct QueuedJob {
 
 impl QueuedJob {
     /// A job whose id is the same as long as the request and the input's `revision` are.
-    pub fn new(operation: Operation, input: String, revision: &str, output: String, options: Options) -> Self {
+    pub fn new(
+        operation: Operation,
+        input: String,
+        append: Vec<String>,
+        revision: &str,
+        output: String,
+        options: Options,
+    ) -> Self {
         let operation = Some(operation).filter(|operation| *operation != Operation::Convert);
         let mut pairs: Vec<_> = options.pairs().collect();
         pairs.extend(operation.map(|operation| ("operation", operation.to_string())));
+        pairs.extend(append.iter().map(|key| ("append", key.clone())));
         let id = digest(serde_json::json!([input, revision, output, pairs]).to_string().as_bytes());
-        let version = if operation.is_some() { VERSION_WITH_OPERATION } else { VERSION };
-        Self { version, id, operation, input, output, options }
+        let version = if operation.is_some() || !append.is_empty() { LATER_VERSION } else { VERSION };
+        Self { version, id, operation, input, append, output, options }
+    }
+
+    /// All its inputs, in order.
+    pub fn inputs(&self) -> impl Iterator<Item = &str> {
+        [&self.input].into_iter().chain(&self.append).map(String::as_str)
     }
 
     pub fn operation(&self) -> Operation {
@@ -90,7 +106,7 @@ impl JobMessage {
         }
         let json = Value::Object(fields);
         match json["version"].as_u64() {
-            Some(VERSION | VERSION_WITH_OPERATION) => match QueuedJob::deserialize(&json) {
+            Some(VERSION | LATER_VERSION) => match QueuedJob::deserialize(&json) {
                 Ok(job) if job.operation() == Operation::Inspect => {
                     Self::invalid(id, "`operation` is convert, sanitize or text")
                 }
@@ -101,7 +117,7 @@ impl JobMessage {
                 let error = usage(format_args!("the job has version {version}; upgrade the consumers and replay it"));
                 Self { id, json, job: Err(ParseError::TooNew(error)) }
             }
-            _ => Self::invalid(id, format_args!("`version` must be {VERSION} or {VERSION_WITH_OPERATION}")),
+            _ => Self::invalid(id, format_args!("`version` must be {VERSION} or {LATER_VERSION}")),
         }
     }
 

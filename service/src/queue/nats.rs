@@ -7,7 +7,8 @@ use async_nats::{Client, ConnectOptions, ServerAddr};
 use glovebox::Error;
 use percent_encoding::percent_decode_str;
 
-use super::{choose_tls_provider, usage, variable};
+use super::usage;
+use crate::clients::{choose_tls_provider, variable};
 
 /// Connects to one of the comma-separated `urls`. The client then reconnects for as long as it lives.
 pub(super) async fn connect(urls: &str) -> Result<Client, Error> {

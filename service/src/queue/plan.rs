@@ -1,16 +1,16 @@
 //! Turns the keys and prefixes of one `glovebox submit` into jobs, before any is sent.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use glovebox::naming::{Claims, Naming, over_input};
+use glovebox::naming::{Claims, Naming, for_texts, over_input};
 use glovebox::{Error, Format, Operation, Options};
 
 use super::attempt::with_format;
 use super::format::{JobResult, QueuedJob, Status};
-use super::store::{Entry, Key};
 use super::{Store, usage};
+use crate::store::{Entry, Key};
 
 /// Arguments that are listed at once.
 const PARALLEL_LISTINGS: usize = 64;
@@ -18,6 +18,7 @@ const PARALLEL_LISTINGS: usize = 64;
 /// An object to convert. Millions are held at once, so its job is made only when it is sent.
 pub(super) struct Input {
     key: String,
+    append: Vec<String>,
     revision: String,
     output: String,
     /// Whether the output's format is left to the picture.
@@ -52,16 +53,20 @@ struct Found<'a> {
 }
 
 impl Plan {
-    /// Lists the inputs, and checks the options and the names of all outputs.
+    /// Lists the inputs, but for those whose names `is_excluded`, and checks the options and the names of all outputs.
+    /// An `output` that ends in `.pdf` gets all the inputs' pages.
     pub async fn new(
         store: &Store,
         operation: Operation,
         arguments: &[String],
         output: &str,
         options: Options,
+        is_excluded: impl Fn(&Path) -> bool,
     ) -> Result<Self, Error> {
         let extension = Path::new(output).extension().unwrap_or_default().to_string_lossy();
-        if extension.parse::<Format>().is_ok() && !output.ends_with('/') {
+        let format = extension.parse::<Format>().ok().filter(|_| !output.ends_with('/'));
+        let is_one_pdf = format == Some(Format::Pdf) && operation != Operation::Text;
+        if format.is_some() && !is_one_pdf {
             return Err(usage("-o is the prefix under which names are mirrored: end it with a slash"));
         }
         let output_prefix = parse_prefix(store, output)?;
@@ -74,24 +79,35 @@ impl Plan {
         let mut refused = Vec::new();
         let listings = stream::iter(arguments).map(|argument| find(store, argument, &output_prefix));
         let mut listings = listings.buffered(PARALLEL_LISTINGS);
-        while let Some(Found { argument, entries, name_start }) = listings.try_next().await? {
+        while let Some(Found { argument, mut entries, name_start }) = listings.try_next().await? {
             if entries.is_empty() {
                 refused.push((argument.to_owned(), Error::io("find it", "there is no such key or prefix")));
             }
+            if is_one_pdf {
+                entries.sort_by(|one, other| one.name.cmp(&other.name));
+            }
             for Entry { name, object } in entries {
                 match object {
+                    _ if is_excluded(Path::new(name.get(name_start..).unwrap_or(&name))) => {}
                     Ok(object) => sources.push(Source { key: name, revision: object.revision, name_start }),
                     Err(error) => refused.push((name, error)),
                 }
             }
         }
         let inputs = match operation {
+            // A document that lacks a part would pass for whole.
+            _ if is_one_pdf && !refused.is_empty() => Ok(Vec::new()),
+            _ if is_one_pdf => combine(sources, &output_prefix),
             Operation::Text => name_texts(sources, &output_prefix),
             _ => name_outputs(sources, &output_prefix, &with_format(operation, options.clone())),
         }?;
 
         let mut output_sizes = HashMap::new();
-        for Entry { name, object } in store.list(&output_prefix).await? {
+        let stored = match is_one_pdf {
+            true => Vec::from_iter(store.look_up(&output_prefix).await?),
+            false => store.list(&output_prefix).await?,
+        };
+        for Entry { name, object } in stored {
             if let Ok(object) = object {
                 output_sizes.insert(name, object.size);
             }
@@ -107,7 +123,14 @@ impl Plan {
     pub(super) fn job(&self, input: &Input) -> QueuedJob {
         // Any other format is implied by the output's extension, and stating it would change the job's id.
         let options = if input.is_auto_format { self.options.clone().auto_format() } else { self.options.clone() };
-        QueuedJob::new(self.operation, input.key.clone(), &input.revision, input.output.clone(), options)
+        QueuedJob::new(
+            self.operation,
+            input.key.clone(),
+            input.append.clone(),
+            &input.revision,
+            input.output.clone(),
+            options,
+        )
     }
 
     /// Whether an earlier result of a job makes it needless to run the job again.
@@ -138,6 +161,7 @@ fn name_outputs(sources: Vec<Source>, output_prefix: &Key, options: &Options) ->
     }
     let inputs = sources.into_iter().zip(namings).map(|(source, naming)| Input {
         key: source.key,
+        append: Vec::new(),
         revision: source.revision,
         output: naming.base().to_string_lossy().into_owned(),
         is_auto_format: naming.options().is_auto_format(),
@@ -145,20 +169,26 @@ fn name_outputs(sources: Vec<Source>, output_prefix: &Key, options: &Options) ->
     Ok(inputs.collect())
 }
 
-/// A text's name is its input's with `.txt` added, so that `cv.docx` and `cv.pdf` stay apart.
+/// One job for all of `sources`.
+fn combine(sources: Vec<Source>, output: &Key) -> Result<Vec<Input>, Error> {
+    let revision = sources.iter().map(|source| source.revision.as_str()).collect::<Vec<_>>().join(" ");
+    let mut keys = sources.into_iter().map(|source| source.key);
+    let Some(key) = keys.next() else { return Ok(Vec::new()) };
+    Ok(vec![Input { key, append: keys.collect(), revision, output: output.to_string(), is_auto_format: false }])
+}
+
 fn name_texts(sources: Vec<Source>, output_prefix: &Key) -> Result<Vec<Input>, Error> {
-    let mut outputs = HashSet::new();
-    let mut inputs = Vec::new();
-    for Source { key, revision, name_start } in sources {
-        let output = Path::new(output_prefix.as_ref()).join(&key[name_start..]).with_added_extension("txt");
-        let output = output.to_string_lossy().into_owned();
-        if !outputs.insert(output.clone()) {
-            return Err(usage(format_args!(
-                "{key} and another input would both be written to {output}; submit them apart"
-            )));
-        }
-        inputs.push(Input { key, revision, output, is_auto_format: false });
-    }
+    let names: Vec<_> = sources.iter().map(|source| Path::new(&source.key[source.name_start..])).collect();
+    let paths = for_texts(Path::new(output_prefix.as_ref()), &names, "txt")?;
+    let input = |(Source { key, revision, .. }, path): (Source, PathBuf)| Input {
+        key,
+        append: Vec::new(),
+        revision,
+        output: path.to_string_lossy().into_owned(),
+        is_auto_format: false,
+    };
+    let inputs: Vec<_> = sources.into_iter().zip(paths).map(input).collect();
+    let outputs: HashSet<_> = inputs.iter().map(|input| input.output.clone()).collect();
     match inputs.iter().find(|input| outputs.contains(&input.key)) {
         Some(input) => Err(over_input(input.key.as_ref())),
         None => Ok(inputs),

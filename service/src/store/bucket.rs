@@ -17,7 +17,7 @@ use tokio::io::{AsyncRead, AsyncWriteExt};
 use tokio_util::io::StreamReader;
 
 use super::{Entry, FetchError, Key, Object, aws, copy};
-use crate::queue::usage;
+use crate::terms::usage;
 
 const PERMISSIONS: &str = "glovebox needs s3:ListBucket on the bucket, and s3:GetObject, s3:PutObject and s3:AbortMultipartUpload on its keys";
 

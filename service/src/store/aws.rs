@@ -11,7 +11,8 @@ use glovebox::Error;
 use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey as Key};
 use object_store::{Certificate, ClientOptions, RetryConfig};
 
-use crate::queue::{choose_tls_provider, usage, variable};
+use crate::clients::{choose_tls_provider, variable};
+use crate::terms::usage;
 
 type Settings = HashMap<Key, String>;
 

@@ -7,12 +7,12 @@ mod folder;
 use std::io::{self, Read};
 
 use glovebox::{Error, Glovebox, Limit, Spooled, Upload};
-pub(super) use object_store::path::Path as Key;
+pub(crate) use object_store::path::Path as Key;
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 
 use self::bucket::Bucket;
 use self::folder::Folder;
-use super::usage;
+use crate::terms::usage;
 
 /// S3's own limit.
 const MAX_KEY_BYTES: usize = 1024;
@@ -20,7 +20,11 @@ const MAX_KEY_BYTES: usize = 1024;
 const CHUNK_BYTES: u64 = 1 << 20;
 
 /// Where inputs and outputs are kept.
-pub struct Store(Backend);
+pub struct Store {
+    backend: Backend,
+    /// As the operator gave it, with a slash at the end.
+    url: String,
+}
 
 enum Backend {
     Bucket(Bucket),
@@ -28,14 +32,14 @@ enum Backend {
 }
 
 /// What a listing says of an object.
-pub(super) struct Object {
+pub(crate) struct Object {
     pub size: u64,
     /// Changes when the content does. It goes into the ids of jobs, so its form must not change.
     pub revision: String,
 }
 
 /// A name in a listing.
-pub(super) struct Entry {
+pub(crate) struct Entry {
     /// The key; or the nearest text, if the name cannot be a key.
     pub name: String,
     /// The object, or why the thing of that name cannot be an input.
@@ -43,7 +47,7 @@ pub(super) struct Entry {
 }
 
 /// Why an input could not be fetched.
-pub(super) enum FetchError {
+pub(crate) enum FetchError {
     /// The key names nothing that could be read, so another attempt would not help.
     NoObject(Error),
     Other(Error),
@@ -58,32 +62,43 @@ impl FetchError {
 impl Store {
     /// Opens `s3://bucket`, `s3://bucket/prefix` or `file:///folder`.
     pub fn open(url: &str) -> Result<Self, Error> {
-        match url.split_once("://") {
+        let backend = match url.split_once("://") {
             Some(("s3", place)) if !place.is_empty() && !place.starts_with('/') => {
                 let (name, prefix) = place.split_once('/').unwrap_or((place, ""));
-                Ok(Self(Backend::Bucket(Bucket::open(name, prefix)?)))
+                Backend::Bucket(Bucket::open(name, prefix)?)
             }
             Some(("file", path)) if path.starts_with('/') => {
                 let folder = Folder::open(path);
                 let folder = folder.map_err(|cause| Error::io(format_args!("open the store {url}"), cause))?;
-                Ok(Self(Backend::Folder(folder)))
+                Backend::Folder(folder)
             }
-            _ => Err(usage("--store takes s3://BUCKET, s3://BUCKET/PREFIX or file:///FOLDER")),
+            _ => return Err(usage("--store takes s3://BUCKET, s3://BUCKET/PREFIX or file:///FOLDER")),
+        };
+        Ok(Self { backend, url: format!("{}/", url.trim_end_matches('/')) })
+    }
+
+    /// The key that `source` names: a key, `local:///KEY`, or the store's own URL and a key.
+    pub(crate) fn key_of_source(&self, source: &str) -> Result<Key, Error> {
+        match source.strip_prefix(&self.url).or_else(|| source.strip_prefix("local://")) {
+            None if source.contains("://") => Err(usage(
+                "the source is a key in the operator's store, as in local:///photos/a.jpg; no URL is fetched",
+            )),
+            key => self.key(key.unwrap_or(source).trim_start_matches('/')),
         }
     }
 
     /// Checks that `text` names one object inside the store.
-    pub(super) fn key(&self, text: &str) -> Result<Key, Error> {
+    pub(crate) fn key(&self, text: &str) -> Result<Key, Error> {
         let key = parse_key(text)?;
-        if let Backend::Folder(folder) = &self.0 {
+        if let Backend::Folder(folder) = &self.backend {
             folder.check_inside(text)?;
         }
         Ok(key)
     }
 
     /// Spools an object for a worker.
-    pub(super) async fn fetch(&self, key: &Key, glovebox: &Glovebox) -> Result<Upload, FetchError> {
-        let upload = match &self.0 {
+    pub(crate) async fn fetch(&self, key: &Key, glovebox: &Glovebox) -> Result<Upload, FetchError> {
+        let upload = match &self.backend {
             Backend::Bucket(bucket) => {
                 let (size, reader) = bucket.read(key).await?;
                 spool(size, reader, glovebox).await
@@ -97,24 +112,24 @@ impl Store {
     }
 
     /// Stores an output. It appears whole or not at all, and once this returns it outlives a power cut.
-    pub(super) async fn put(&self, key: Key, output: &Spooled, media_type: &'static str) -> Result<(), Error> {
-        match &self.0 {
+    pub(crate) async fn put(&self, key: Key, output: &Spooled, media_type: &'static str) -> Result<(), Error> {
+        match &self.backend {
             Backend::Bucket(bucket) => bucket.put(&key, output, media_type).await,
             Backend::Folder(folder) => folder.put(&key, output).await,
         }
     }
 
     /// Everything below `prefix`, at any depth.
-    pub(super) async fn list(&self, prefix: &Key) -> Result<Vec<Entry>, Error> {
-        match &self.0 {
+    pub(crate) async fn list(&self, prefix: &Key) -> Result<Vec<Entry>, Error> {
+        match &self.backend {
             Backend::Bucket(bucket) => bucket.list(prefix).await,
             Backend::Folder(folder) => folder.list(prefix).await,
         }
     }
 
     /// What has this very key, if anything.
-    pub(super) async fn look_up(&self, key: &Key) -> Result<Option<Entry>, Error> {
-        match &self.0 {
+    pub(crate) async fn look_up(&self, key: &Key) -> Result<Option<Entry>, Error> {
+        match &self.backend {
             Backend::Bucket(bucket) => bucket.look_up(key).await,
             Backend::Folder(folder) => folder.look_up(key).await,
         }
