@@ -107,7 +107,7 @@ fn inspect_gives_the_same_facts_to_people_and_programs() {
 
 #[test]
 fn examples_in_the_help_work_as_written() {
-    let scratch = with_pictures(&["photo.jpg", "photo.heic", "upload", "photos/a.png", "receipt.jpg"]);
+    let scratch = with_pictures(&["photo.jpg", "photo.heic", "upload", "photos/a.png", "receipt.jpg", "logo.png"]);
     for name in ["report.pdf", "upload.pdf", "uploads/a.pdf", "scan.pdf"] {
         scratch.write(name, pdf(2));
     }

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
 use crate::support::{Run, Scratch};
-use crate::{png, with_pictures};
+use crate::{pdf, png, with_pictures};
 
 #[test]
 fn folder_is_mirrored_without_its_hidden_files() {
@@ -55,9 +55,8 @@ fn parallel_jobs_report_in_order_and_each_gets_its_own_output() {
 #[test]
 fn name_clash_is_caught_before_any_work() {
     for (inputs, flags) in [
-        (["0.png", "a.png", "a.jpg"], "--format webp"),
         (["0.png", "x/a.png", "y/a.png"], "--format webp"),
-        (["0.png", "a.png", "a-b.png"], "--variant b-c --variant c"),
+        (["0.png", "x/a.png", "y/a.png"], "--variant b --variant c"),
     ] {
         let scratch = with_pictures(&inputs);
         let run = scratch.line(&format!("convert {} -o out/ {flags}", inputs.join(" "))).exits(2);
@@ -120,4 +119,77 @@ fn quiet_leaves_only_errors() {
     let scratch = with_pictures(&["in/a.png"]);
     scratch.write("in/b.png", "");
     assert_eq!(scratch.line("convert in -o out/ -q").exits(1).stderr.lines().count(), 1);
+}
+
+#[test]
+fn inputs_that_would_share_a_name_keep_their_extensions() {
+    let scratch = with_pictures(&["in/IMG_1.HEIC", "in/IMG_1.JPG", "in/IMG_2.HEIC", "in/b.jpeg", "in/b.jpg"]);
+    scratch.line("convert in -o out/ --format jpeg").ok();
+    scratch.line("convert in -o web/ --format webp --exclude b.*").ok();
+    let jpeg = ["out/IMG_1.HEIC.jpg", "out/IMG_1.jpg", "out/IMG_2.jpg", "out/b.jpeg.jpg", "out/b.jpg.jpg"];
+    assert_eq!(
+        scratch.files()[5..],
+        [&jpeg[..], &["web/IMG_1.HEIC.webp", "web/IMG_1.JPG.webp", "web/IMG_2.webp"]].concat()
+    );
+
+    let scratch = with_pictures(&["a.png", "a-b.png"]);
+    scratch.line("convert a.png a-b.png -o out/ --variant b-c --variant c").ok();
+    assert_eq!(scratch.files().len(), 2 + 4);
+}
+
+#[test]
+fn excluded_names_paths_and_folders_are_left_out() {
+    let scratch = with_pictures(&[
+        "in/a.png",
+        "in/a.MOV",
+        "in/x/b.MOV",
+        "in/x/b.png",
+        "in/x/raw/c.png",
+        "in/y/d.png",
+        "in/y/z/e.png",
+        "f.MOV",
+    ]);
+    scratch.line("convert in f.MOV -o out/ --exclude *.MOV --exclude raw/ --exclude y/*.png").ok();
+    assert_eq!(scratch.files()[8..], ["out/a.png", "out/x/b.png", "out/y/z/e.png"]);
+    assert!(scratch.line("convert in -o out/ --exclude [").exits(2).stderr.contains("--exclude"));
+}
+
+#[test]
+fn stopped_batch_is_resumed() {
+    for (flags, first) in [
+        ("", "out/a.png"),
+        ("--variant s:width=9 --variant t", "out/a-t.png"),
+        ("--pages 2- --format jpeg", "out/a-02.jpg"),
+    ] {
+        let scratch = Scratch::new();
+        scratch.write("in/a.pdf", pdf(11));
+        scratch.write("in/b.pdf", pdf(2));
+        let run = |more: &str| scratch.line(format!("convert in -o out/ {more} {flags}").trim_end()).ok();
+        run("--json");
+        let all = scratch.files();
+        std::fs::remove_file(scratch.path(first)).unwrap();
+        let kept = scratch.write(all.last().unwrap(), "kept");
+        let resumed = run("--json --skip-existing");
+        assert!(resumed.stderr.starts_with("1 done, 1 skipped, 0 failed"), "{flags}: {resumed:?}");
+        assert_eq!(resumed.json_lines()[1], serde_json::json!({ "input": "in/b.pdf", "skipped": true }));
+        assert_eq!((scratch.files(), scratch.read(kept)), (all, b"kept".into()));
+    }
+}
+
+#[test]
+fn text_goes_to_a_file_or_a_folder() {
+    let scratch = Scratch::new();
+    scratch.write("in/a.pdf", pdf(1));
+    scratch.write("in/x/b.pdf", pdf(2));
+    scratch.write("in/x/b.rtf", br"{\rtf1 Hello}");
+    assert_eq!(scratch.line("text in -o out/").ok().text(), "");
+    assert_eq!(scratch.files()[3..], ["out/a.txt", "out/x/b.pdf.txt", "out/x/b.rtf.txt"]);
+    assert_eq!(scratch.read("out/x/b.pdf.txt"), b"Page 1\n\x0cPage 2\n");
+    assert!(scratch.line("text in -o out/ --skip-existing").ok().stderr.starts_with("0 done, 3 skipped"));
+    scratch.line("text in/a.pdf -o a.json").ok();
+    let words: serde_json::Value = serde_json::from_slice(&scratch.read("a.json")).unwrap();
+    assert_eq!(words["pages"][0]["words"][1]["text"], "1");
+    scratch.line("text in -o all.txt").exits(2);
+    scratch.line("text in/a.pdf -o in/a.pdf").exits(2);
+    assert_eq!(scratch.read("in/a.pdf"), pdf(1));
 }

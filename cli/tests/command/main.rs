@@ -9,6 +9,7 @@ mod choices;
 mod limits;
 mod outputs;
 mod pages;
+mod presets;
 mod streams;
 
 use support::Scratch;

@@ -1,10 +1,10 @@
-//! `inspect` finds the copyright wherever ExifTool can put it.
+//! `inspect` finds the copyright wherever ExifTool can put it, and `--keep copyright` writes it where ExifTool finds it.
 
 use std::io::Write;
 
 use flate2::write::ZlibEncoder;
 
-use crate::support::{convert, inspect, read_fixture, samples};
+use crate::support::{Scratch, convert, inspect, pixels, read_fixture, samples, tool};
 use crate::{chunk, with_chunks, with_tags};
 
 const NOTICE: &str = "© 2024 Zoë & Søn <photos>";
@@ -74,4 +74,41 @@ fn the_copyright_is_reported_by_a_conversion_and_stays_out_of_its_output() {
     let converted = convert(&read_fixture("reports/jpeg_iptc_copyright.jpg"), "jpeg", &[]);
     assert_eq!(converted.report["facts"]["copyright"], "Example Studio");
     assert!(!converted.bytes.windows(7).any(|bytes| bytes == b"Example"));
+}
+
+/// What ExifTool reads as the notice, and all else that it lists.
+fn read_back(file: &[u8]) -> (String, String) {
+    let scratch = Scratch::new();
+    let path = scratch.write("file", file);
+    let read = |tags: &[&str]| String::from_utf8(tool("exiftool", [tags, &[path.to_str().unwrap()]].concat())).unwrap();
+    (read(&["-s3", "-Copyright", "-Rights"]).trim_end().to_owned(), read(&["-all"]))
+}
+
+#[test]
+fn the_notice_and_nothing_else_is_kept_on_request_in_every_format() {
+    for notice in [NOTICE, "Al"] {
+        let tags = [&format!("-EXIF:Copyright={notice}"), "-Artist=Secret", "-GPSLatitude=12", "-XMP-dc:Title=Secret"];
+        let photo = with_tags(&read_fixture("library/photo.jpg"), &tags);
+        for format in ["jpeg", "png", "webp", "gif", "avif", "pdf"] {
+            let file = convert(&photo, format, &["--keep", "copyright", "--width", "64", "--max-bytes", "1MB"]).bytes;
+            let (found, all) = read_back(&file);
+            assert_eq!(found, notice, "{format}");
+            assert!(!all.contains("Secret") && !all.contains("GPS") && !all.contains("Warning"), "{format}: {all}");
+            assert!(
+                format == "pdf" || inspect(&file)["copyright"] == notice && pixels(&file).width() == 64,
+                "{format}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_notice_is_kept_from_behind_the_pixels_and_in_an_animation_as_one_plain_line() {
+    let late = with_chunks(&samples::png(4, 4), &[], &[chunk(b"tEXt", b"Copyright\0Ann\nLee\x1b[2J")]);
+    assert_eq!(read_back(&convert(&late, "jpeg", &["--keep", "copyright"]).bytes).0, "Ann Lee[2J");
+    let moving = with_tags(&read_fixture("kinds/animation/three_plays.gif"), &["-XMP-dc:Rights=Ann"]);
+    for format in ["gif", "webp"] {
+        let facts = inspect(&convert(&moving, format, &["--keep", "copyright"]).bytes);
+        assert_eq!((&facts["copyright"], &facts["frames"]), (&"Ann".into(), &inspect(&moving)["frames"]), "{format}");
+    }
 }

@@ -2,13 +2,17 @@
 
 mod colour;
 mod copyright;
+mod effects;
+mod framing;
 mod jpeg;
 mod operations;
+mod palette;
 mod partial;
 mod png;
 mod resolution;
 #[path = "../support/mod.rs"]
 mod support;
+mod watermark;
 
 use image::{ImageFormat, Rgba};
 use support::{RgbaImage, Scratch, tool};
@@ -35,6 +39,30 @@ fn by_vips(image: &RgbaImage, operation: &[&str], name: &str) -> Vec<u8> {
     let paths = [input.to_str().unwrap(), output.to_str().unwrap()];
     tool("vips", [&operation[..1], &paths, &operation[1..]].concat());
     scratch.read(name.split('[').next().unwrap())
+}
+
+/// An animated PNG, whose frames show for a tenth of a second each.
+fn to_animation(frames: &[RgbaImage]) -> Vec<u8> {
+    let mut file = Vec::new();
+    let mut encoder = ::png::Encoder::new(&mut file, frames[0].width(), frames[0].height());
+    encoder.set_color(::png::ColorType::Rgba);
+    encoder.set_animated(frames.len() as u32, 0).unwrap();
+    encoder.set_frame_delay(1, 10).unwrap();
+    let mut writer = encoder.write_header().unwrap();
+    frames.iter().for_each(|frame| writer.write_image_data(frame).unwrap());
+    writer.finish().unwrap();
+    file
+}
+
+/// A picture of the colour `ground`, with a patch at `[x, y, width, height]`.
+fn patched([width, height]: [u32; 2], ground: [u8; 4], place: [u32; 4], patch: [u8; 4]) -> RgbaImage {
+    let is_within = |x, y| (place[0]..place[0] + place[2]).contains(&x) && (place[1]..place[1] + place[3]).contains(&y);
+    RgbaImage::from_fn(width, height, |x, y| Rgba(if is_within(x, y) { patch } else { ground }))
+}
+
+/// Flags that have no spaces in them.
+fn flags(line: &str) -> Vec<&str> {
+    line.split_whitespace().collect()
 }
 
 /// The file after ExifTool has made these assignments.

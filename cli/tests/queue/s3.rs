@@ -3,10 +3,11 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use crate::servers::{ACCESS_KEY, POWERLESS_KEY, SECRET_KEY, Server};
+use crate::servers::{ACCESS_KEY, POWERLESS_KEY, Process, SECRET_KEY, Server, free_port};
 use crate::site::Site;
 use crate::support::samples::png;
-use crate::support::tool;
+use crate::support::signing::{KEYS, signed};
+use crate::support::{pixels, tool};
 
 /// Sends a signed request for `key`, and returns what curl prints.
 fn curl(site: &Site, key: &str, flags: &[&OsStr]) -> Vec<u8> {
@@ -61,4 +62,22 @@ fn refusal_by_s3_names_the_permissions_and_says_that_the_key_may_be_missing() {
     for permission in ["s3:ListBucket", "s3:GetObject", "s3:PutObject", "s3:AbortMultipartUpload"] {
         assert!(reading.contains(permission) && listing.contains(permission), "{reading}\n{listing}");
     }
+}
+
+#[test]
+fn service_gives_a_buckets_pictures_at_signed_urls() {
+    let (mut site, s3) = (Site::new(), Server::s3(&[]));
+    site.use_s3(&s3).put([("photos/a b.png".to_owned(), png(40, 20))]);
+    let port = free_port();
+    let mut command = site.command(&format!("serve --listen {port} {}", KEYS.join(" ")));
+    let mut service = Process::start(&mut command, site.scratch.path("log"));
+    service.until("it listens", |service| service.log().contains("listening"));
+    let get = |source: &str| {
+        let (url, body) =
+            (format!("http://127.0.0.1:{port}{}", signed(&format!("/w:10/plain/{source}"))), site.scratch.path("body"));
+        tool("curl", ["--silent", "--noproxy", "*", "-w", "%{http_code}", "-o", body.to_str().unwrap(), &url])
+    };
+    assert_eq!([get("s3://media/photos/b.png"), get("s3://other/photos/a%20b.png")], [b"404", b"400"]);
+    assert_eq!([get("s3://media/photos/a%20b.png"), get("local:///photos/a%20b.png")], [b"200"; 2]);
+    assert_eq!(pixels(&site.scratch.read("body")).dimensions(), (10, 5));
 }

@@ -6,6 +6,7 @@ mod build;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod combined;
 mod hidden;
 mod hyphens;
 mod navigation;

@@ -181,3 +181,13 @@ fn bookmarks_that_loop_or_nest_without_end_are_cut_to_size() {
     let depths: Vec<_> = listed.lines().map(|line| line.split('"').next().unwrap().matches('\t').count()).collect();
     assert_eq!((depths.len(), depths[99] - depths[0]), (100, 31));
 }
+
+#[test]
+fn each_of_several_inputs_keeps_its_links_and_bookmarks_to_its_own_pages() {
+    let file = book(&INNER[..1], "").bytes();
+    let read = Read::of(&crate::combined::combine(&[("a.pdf", file)], "glovebox sanitize a.pdf a.pdf"));
+    let outline = read.0["outlines"].as_array().unwrap();
+    assert_eq!(outline.iter().map(|mark| mark["destpageposfrom1"].as_u64().unwrap()).collect::<Vec<_>>(), [1, 2, 4, 5]);
+    let link = &read.object(&read.object(&read.0["pages"][3]["object"])["/Annots"])[0];
+    assert_eq!(read.place(&read.object(link)["/Dest"]), "6");
+}

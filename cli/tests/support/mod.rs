@@ -6,6 +6,7 @@
 #![allow(dead_code, reason = "each test program uses its own part")]
 
 pub mod samples;
+pub mod signing;
 
 use std::ffi::OsStr;
 use std::fs;
