@@ -108,6 +108,8 @@ pub struct Placement {
     pub lands: [[f32; 2]; 2],
     /// Whether the page's width runs along the output's height.
     pub transposed: bool,
+    /// Whether only blank borders were cut, so that a word whose box sticks out has lost no ink.
+    pub only_trimmed: bool,
 }
 
 /// A part of a page that can be clicked.

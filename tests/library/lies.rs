@@ -112,7 +112,8 @@ fn words_must_follow_their_page_once() {
     ]);
 }
 
-const WHOLE_PAGE: Placement = Placement { shown: [[0.0, 4.0], [0.0, 2.0]], lands: [[0.0, 1.0]; 2], transposed: false };
+const WHOLE_PAGE: Placement =
+    Placement { shown: [[0.0, 4.0], [0.0, 2.0]], lands: [[0.0, 1.0]; 2], transposed: false, only_trimmed: false };
 
 fn links(placements: Vec<Placement>, links: Vec<Link>) -> Step {
     Step::Send(Piece::Navigation(Navigation::Page { placements, links }), 0)

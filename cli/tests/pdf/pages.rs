@@ -54,7 +54,9 @@ fn page_drawn_in_bands_has_no_seam() {
 #[test]
 fn page_is_grey_only_if_it_has_no_colour() {
     const COLOUR_TYPE: usize = 25;
-    assert_eq!(render(&one_page("", "0.5 g 10 10 20 20 re f")).bytes[COLOUR_TYPE], 0);
+    // Fewer greys would make a palette.
+    let greys: String = (0..20).map(|step| format!("0.{step:02} g {} 10 5 20 re f ", 5 * step)).collect();
+    assert_eq!(render(&one_page("", &greys)).bytes[COLOUR_TYPE], 0);
     let speck = render(&one_page("", "0 0 1 rg 199 0 1 1 re f"));
     assert_pixel(&speck.pixels(), [199, 99], BLUE, 0);
 }

@@ -105,7 +105,7 @@ fn the_notice_and_nothing_else_is_kept_on_request_in_every_format() {
 #[test]
 fn the_notice_is_kept_from_behind_the_pixels_and_in_an_animation_as_one_plain_line() {
     let late = with_chunks(&samples::png(4, 4), &[], &[chunk(b"tEXt", b"Copyright\0Ann\nLee\x1b[2J")]);
-    assert_eq!(read_back(&convert(&late, "jpeg", &["--keep", "copyright"]).bytes).0, "Ann Lee[2J");
+    assert_eq!(read_back(&convert(&late, "jpeg", &["--keep", "copyright"]).bytes).0, "Ann Lee [2J");
     let moving = with_tags(&read_fixture("kinds/animation/three_plays.gif"), &["-XMP-dc:Rights=Ann"]);
     for format in ["gif", "webp"] {
         let facts = inspect(&convert(&moving, format, &["--keep", "copyright"]).bytes);

@@ -51,7 +51,17 @@ fn sharpening_steepens_an_edge_and_leaves_what_is_flat() {
 #[test]
 fn greyscale_keeps_brightness_and_alpha() {
     let picture = scene(90, 60);
-    let want = pixels(&by_vips(&picture, &["colourspace", "b-w"], "out.png"));
+    // Rec. 709's weights, in linear light.
+    let linear = |level: u8| match f64::from(level) / 255.0 {
+        level @ ..0.04045 => level / 12.92,
+        level => ((level + 0.055) / 1.055).powf(2.4),
+    };
+    let mut want = picture.clone();
+    for Rgba([red, green, blue, _]) in want.pixels_mut() {
+        let light = 0.2126 * linear(*red) + 0.7152 * linear(*green) + 0.0722 * linear(*blue);
+        let off = |level: &u8| (linear(*level) - light).abs();
+        [*red, *green, *blue] = [(0..=255).min_by(|one, other| off(one).total_cmp(&off(other))).unwrap(); 3];
+    }
     assert_alike(&convert(&to_png(&picture), "png", &["--greyscale"]).pixels(), &want, 0.8, "PNG");
     let photo = by_vips(&picture, &["copy"], "out.jpg[Q=85]");
     assert_alike(&convert(&photo, "jpeg", &["--greyscale"]).pixels(), &want, 2.0, "JPEG");

@@ -89,6 +89,10 @@ fn with_chunks(file: &[u8], early: &[Vec<u8>], late: &[Vec<u8>]) -> Vec<u8> {
 #[track_caller]
 fn assert_alike(got: &RgbaImage, want: &RgbaImage, tolerance: f64, what: impl std::fmt::Debug) {
     assert_eq!(got.dimensions(), want.dimensions(), "{what:?}");
-    let total: f64 = got.iter().zip(want.iter()).map(|(one, other)| f64::from(one.abs_diff(*other))).sum();
-    assert!(total / got.len() as f64 <= tolerance, "{what:?}: samples differ by {}", total / got.len() as f64);
+    assert!(difference(got, want) <= tolerance, "{what:?}: samples differ by {}", difference(got, want));
+}
+
+/// The mean over all samples.
+fn difference(one: &RgbaImage, other: &RgbaImage) -> f64 {
+    one.iter().zip(other.iter()).map(|(one, other)| f64::from(one.abs_diff(*other))).sum::<f64>() / one.len() as f64
 }

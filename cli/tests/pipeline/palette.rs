@@ -3,7 +3,7 @@
 use image::Rgba;
 
 use crate::support::{RgbaImage, convert, pixels, read_fixture, try_convert};
-use crate::{assert_alike, flags, scene, to_png};
+use crate::{assert_alike, by_vips, difference, flags, scene, to_png};
 
 /// The bits of a sample, and whether there is a palette.
 fn kind(png: &[u8]) -> (u8, bool) {
@@ -48,7 +48,8 @@ fn any_other_picture_is_quantised_on_request_by_its_quality() {
         ["", "--palette", "--palette --quality 40"].map(|more| convert(&to_png(&picture), "png", &flags(more)));
     assert!(2 * fine.bytes.len() < exact.bytes.len() && coarse.bytes.len() < fine.bytes.len());
     assert!(colours(&fine.pixels()) > 200 && colours(&coarse.pixels()) <= 32 && coarse.warnings().is_empty());
-    assert_alike(&fine.pixels(), &picture, 4.0, "256 colours");
+    let by_libvips = pixels(&by_vips(&picture, &["copy"], "out.png[palette]"));
+    assert_alike(&fine.pixels(), &picture, 1.1 * difference(&by_libvips, &picture), "256 colours");
 }
 
 #[test]

@@ -31,7 +31,7 @@ fn mark_has_its_place_and_its_size() {
         ("--watermark-position center --watermark-scale 0.5", [50, 25, 100, 50]),
         ("--watermark-position top-left --watermark-scale 0 --watermark-margin 7,3", [7, 3, 20, 10]),
         ("--watermark-position south --watermark-scale 0 --watermark-margin 0,0.1", [90, 80, 20, 10]),
-        ("--watermark-scale 0 --watermark-margin -15,0", [195, 90, 5, 10]),
+        ("--watermark-scale 0 --watermark-margin=-15,0", [195, 90, 5, 10]),
     ] {
         assert!(marked(&input, "png", more).pixels() == patched([200, 100], BLUE, place, RED), "{more}");
     }

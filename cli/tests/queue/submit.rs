@@ -65,9 +65,9 @@ fn outputs_get_the_names_and_formats_that_convert_gives_them() {
 
 #[test]
 fn plan_that_would_lose_a_file_queues_nothing() {
-    let site = with_pictures(&["in/0.png", "in/a.png", "in/a.jpg"]);
+    let site = with_pictures(&["in/0.png", "in/a.png", "more/a.png"]);
     for (arguments, reason) in [
-        ("in -o out/ --format webp", "would both"),
+        ("in/a.png more/a.png -o out/ --format webp", "would both"),
         ("in -o in/", "is an input"),
         ("in -o ../out/", "not a key"),
         ("in -o out.webp", "slash"),

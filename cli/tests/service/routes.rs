@@ -194,7 +194,7 @@ fn each_fault_has_its_status_and_kind() {
     server.post("/v1/inspect", &[FORM], &form(&[(file, &photo), (file, &photo)])).problem(
         400,
         "usage",
-        "more than one",
+        "several files",
     );
     server.post("/v1/inspect", &["Content-Type: multipart/form-data"], &whole).problem(400, "usage", "boundary");
 }

@@ -43,6 +43,8 @@ pub(super) struct Plan {
     pub offset: [u32; 2],
     /// The size of the canvas as a PDF page.
     pub points: [f32; 2],
+    /// Whether all that lies outside the window is blank border.
+    pub only_trimmed: bool,
 }
 
 impl Plan {
@@ -72,6 +74,7 @@ impl Plan {
             canvas,
             offset: from_fn(|axis| (f64::from(canvas[axis] - size[axis]) * focus[axis].clamp(0.0, 1.0)) as u32),
             points: points(picture, kept, size, canvas),
+            only_trimmed: false,
         })
     }
 
@@ -111,7 +114,7 @@ impl Plan {
             if self.turn.mirrors(axis) { [last, first] } else { [first, last] }
         });
         let [transposed, _] = self.turn.axes([false, true]);
-        Placement { shown, lands: self.turn.axes(lands), transposed }
+        Placement { shown, lands: self.turn.axes(lands), transposed, only_trimmed: self.only_trimmed }
     }
 
     /// The same for a picture that may be stored sideways or mirrored, as the page that the plan `upright` makes of it.
@@ -126,7 +129,7 @@ impl Plan {
             lands[axis].reverse();
         }
         let [is_sideways, _] = upright.turn.axes([false, true]);
-        Placement { shown, lands, transposed: stored.transposed != is_sideways }
+        Placement { shown, lands, transposed: stored.transposed != is_sideways, ..stored }
     }
 
     /// The window in the pixels of a raster on which the picture measures `extent`.

@@ -31,7 +31,7 @@ use glovebox_common::Context;
 use glovebox_common::colour::Conversion;
 use glovebox_common::picture::{Channels, Colour, Depth, Picture, Raster};
 use glovebox_media::{
-    DPI, DecodeRequest, Facts, Format, Frame, Gamut, Layout, Navigation, Piece, Placement, Target, Word,
+    DPI, DecodeRequest, Facts, Fit, Format, Frame, Gamut, Layout, Navigation, Piece, Placement, Target, Word,
 };
 use glovebox_protocol::{Failure, Limit};
 
@@ -328,7 +328,10 @@ impl Pipeline {
     fn plan(&self, picture: &Picture, target: &Target) -> Result<Plan, Failure> {
         let is_for_all = self.request.pages.is_none();
         match self.surveys.iter().find(|(page, _)| is_for_all || *page == picture.page) {
-            Some((_, survey)) if target.trim || target.smart => Plan::new(picture, &survey.settle(picture, target)),
+            Some((_, survey)) if target.trim || target.smart => {
+                let only_trimmed = target.crop.is_none() && target.fit != Fit::Cover;
+                Ok(Plan { only_trimmed, ..Plan::new(picture, &survey.settle(picture, target))? })
+            }
             _ => Plan::new(picture, target),
         }
     }

@@ -29,7 +29,7 @@ impl Sheet {
             paper => paper.unwrap_or(natural),
         };
         let scale = (points[0] / natural[0]).min(points[1] / natural[1]);
-        let placement = Placement { shown, lands: [[0.0, 1.0]; 2], transposed: false };
+        let placement = Placement { shown, lands: [[0.0, 1.0]; 2], transposed: false, only_trimmed: false };
         Self { points, picture: natural.map(|side| side * scale), placement }
     }
 
@@ -82,7 +82,10 @@ impl Sheet {
     fn shows(&self, word: &Word) -> bool {
         let spare = SPARE * word.width.min(word.height);
         let [[left, right], [top, bottom]] = self.placement.shown;
-        let is_within = |start: f32, len: f32, from, to| start + spare >= from && start + len - spare <= to;
+        let is_within = |start: f32, len: f32, from, to| match self.placement.only_trimmed {
+            true => start < to && start + len > from,
+            false => start + spare >= from && start + len - spare <= to,
+        };
         is_within(word.x, word.width, left, right) && is_within(word.y, word.height, top, bottom)
     }
 
