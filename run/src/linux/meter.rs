@@ -23,6 +23,8 @@ use crate::message::{Cap, Caps, Plan};
 
 /// The unit of `/proc/PID/stat`'s times, on every architecture that we run on.
 const CLOCK_TICK: Duration = Duration::from_millis(10);
+/// Among the flags there.
+const PF_EXITING: u32 = 4;
 const READING: OFlag = OFlag::O_RDONLY.union(OFlag::O_CLOEXEC);
 
 pub struct Meter<'a> {
@@ -48,6 +50,7 @@ pub struct Meter<'a> {
 struct Process {
     pid: u32,
     is_zombie: bool,
+    is_exiting: bool,
     session: u32,
     threads: u64,
     /// With that of the children which it has reaped.
@@ -156,10 +159,19 @@ impl<'a> Meter<'a> {
                 None => {}
             }
             if self.tasks > self.caps.processes {
+                self.tasks = processes.iter().map(|process| self.running_threads(process).max(1)).sum();
+            }
+            if self.tasks > self.caps.processes {
                 return Err(Cap::Processes);
             }
         }
         Ok(processes)
+    }
+
+    /// The kernel's count also has those that were joined and have yet to be reaped, by us. On a busy machine they add up.
+    fn running_threads(&self, process: &Process) -> u64 {
+        let threads = self.numbers_in(&format!("{}/task", process.pid)).into_iter();
+        threads.filter(|thread| self.process(*thread).is_some_and(|thread| !thread.is_exiting)).count() as u64
     }
 
     fn is_member(&self, process: &Process) -> bool {
@@ -174,6 +186,7 @@ impl<'a> Meter<'a> {
         Some(Process {
             pid,
             is_zombie: *fields.first()? == "Z",
+            is_exiting: number(6)? & PF_EXITING != 0,
             session: number(3)?,
             cpu_ticks: (11..=14).filter_map(number).fold(0, u32::saturating_add),
             threads: number(17)?.into(),
