@@ -3,17 +3,18 @@
 import math
 import platform
 import re
+import statistics
 import subprocess
 import sys
 from html import escape
 from importlib.metadata import version
 from pathlib import Path
 
-from extras import Line
 from rows import Result, Row
 from services import CORES
 
-HEAD = "| Job | glovebox | Peers | Ratio | Floor | Aim | PSNR | Bytes |\n|---|--:|---|--:|--:|--:|--:|--:|"
+HEAD = "| Job | glovebox | Peers | Ratio | Bytes |\n|---|--:|---|--:|--:|"
+SIZES_HEAD = "| Bytes of | Over those of | Mean | Worst | |\n|---|---|--:|---|---|"
 EXTRA_HEAD = "| Also measured | glovebox | Beside |\n|---|--:|---|"
 
 
@@ -24,26 +25,39 @@ def figure(value: float) -> str:
 def row_line(row: Row, result: Result) -> str:
     rivals = sorted(result.rivals.items(), key=lambda rival: rival[1])
     peers = [
-        f"({name} {figure(value)})" if name in result.aside else f"{name} {figure(value)}" for name, value in rivals
+        f"({name} {figure(value)})"
+        if name in result.aside
+        else f"{name} {figure(value)}"
+        for name, value in rivals
     ]
-    ratio = f"**{result.ratio():.2f}**" + (" (short)" if result.ratio() < row.reach else "")
-    psnr = size = ""
-    if quality := result.quality:
-        psnr = "" if quality.db_gained is None else f"{quality.db_gained:+.2f} dB"
-        size = f"{quality.bytes_ratio:.0%}" + ("" if quality.holds() else " (fails the check)")
-    cells = [row.title, figure(result.ours), ", ".join(peers), ratio, f"{row.reach:g}", f"{row.aim:g}", psnr, size]
+    size = "" if result.bytes_ratio is None else f"{result.bytes_ratio:.0%}"
+    beside = ", ".join(peers) + (f" ({result.note})" if result.note else "")
+    return table_line(
+        (row.title, figure(result.ours), beside, f"**{result.ratio():.2f}**", size)
+    )
+
+
+def table_line(cells: tuple[str, ...]) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def extra_line(line: Line) -> str:
-    return f"| {' | '.join(line)} |"
+def summary(results: list[tuple[Row, Result]]) -> str:
+    mean = statistics.geometric_mean(result.ratio() for _, result in results)
+    row, worst = min(results, key=lambda pair: pair[1].ratio())
+    return f"The geometric mean of the {len(results)} ratios is **{mean:.2f}**. The worst is {worst.ratio():.2f}: {row.title}."
 
 
 def setting(glovebox: Path) -> str:
     """The hardware, the build and the peers' versions."""
 
     def printed(*command: str) -> str:
-        done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
+        done = subprocess.run(
+            command,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            check=False,
+        )
         found = re.search(r"\d+\.\d+[.\d]*", done.stdout)
         return found[0] if found else "unknown"
 
@@ -69,7 +83,7 @@ def chart(results: list[tuple[Row, Result]]) -> str:
     """A bar for each ratio, growing from parity on a scale of doublings."""
     left, width, step, top = 340, 400, 22, 34
     low = min(-1, math.floor(min(math.log2(result.ratio()) for _, result in results)))
-    high = math.ceil(max(math.log2(max(result.ratio(), row.aim)) for row, result in results))
+    high = math.ceil(max(math.log2(max(result.ratio(), 2)) for _, result in results))
     bottom = top + step * len(results)
 
     def x(ratio: float) -> int:
@@ -82,13 +96,21 @@ def chart(results: list[tuple[Row, Result]]) -> str:
         f'<text x="{left}" y="20" font-weight="bold">Times as fast as the fastest unsandboxed peer</text>',
     ]
     for ratio in (2.0**power for power in range(low, high + 1)):
-        parts.append(f'<path d="M{x(ratio)} {top}V{bottom}" stroke="{"#333" if ratio == 1 else "#ddd"}"/>')
-        parts.append(f'<text x="{x(ratio)}" y="{bottom + 16}" text-anchor="middle">{ratio:g}</text>')
+        parts.append(
+            f'<path d="M{x(ratio)} {top}V{bottom}" stroke="{"#333" if ratio == 1 else "#ddd"}"/>'
+        )
+        parts.append(
+            f'<text x="{x(ratio)}" y="{bottom + 16}" text-anchor="middle">{ratio:g}</text>'
+        )
     for y, (row, result) in zip(range(top, bottom, step), results, strict=True):
         start, end = sorted([x(1), x(result.ratio())])
         colour = "#2b7bba" if result.ratio() >= 1 else "#d9822b"
-        parts.append(f'<text x="{left - 8}" y="{y + 15}" text-anchor="end">{escape(row.title)}</text>')
-        parts.append(f'<rect x="{start}" y="{y + 4}" width="{end - start}" height="14" fill="{colour}"/>')
+        parts.append(
+            f'<text x="{left - 8}" y="{y + 15}" text-anchor="end">{escape(row.title)}</text>'
+        )
+        parts.append(
+            f'<rect x="{start}" y="{y + 4}" width="{end - start}" height="14" fill="{colour}"/>'
+        )
         parts.append(f'<text x="{end + 5}" y="{y + 15}">{result.ratio():.2f}</text>')
     return "\n".join([*parts, "</svg>\n"])
 

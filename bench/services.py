@@ -7,15 +7,26 @@ import subprocess
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import HERE, children
+from measure import HERE, RefusedError, children
 
 CORES = len(os.sched_getaffinity(0))
 CLIENTS = 2 * CORES
 REQUEST = "/v1/convert?format=jpeg&width=512&height=512"
+
+
+def exchange(
+    connection: http.client.HTTPConnection, request: str, upload: bytes
+) -> bytes:
+    connection.request("POST", request, upload)
+    response = connection.getresponse()
+    body = response.read()
+    if response.status != http.client.OK:
+        raise RefusedError(f"the service answered {response.status}: {body!r}")
+    return body
 
 
 @dataclass(frozen=True)
@@ -32,7 +43,9 @@ class Service:
                 connection.request("POST", REQUEST, upload)
                 response = connection.getresponse()
                 if not response.read().startswith(b"\xff\xd8"):
-                    raise SystemExit(f"a service answered {response.status} and no JPEG")
+                    raise SystemExit(
+                        f"a service answered {response.status} and no JPEG"
+                    )
                 done += 1
             connection.close()
             return done
@@ -41,18 +54,28 @@ class Service:
         with ThreadPoolExecutor(clients) as pool:
             return sum(pool.map(client, range(clients))) / (time.perf_counter() - start)
 
-    def wall_ms(self, request: str, upload: bytes) -> float:
-        connection, start = http.client.HTTPConnection("127.0.0.1", self.port), time.perf_counter()
-        connection.request("POST", request, upload)
-        response = connection.getresponse()
-        if response.read() and response.status != http.client.OK:
-            raise SystemExit(f"a service answered {response.status}")
-        connection.close()
-        return (time.perf_counter() - start) * 1000
+    def post(self, request: str, upload: bytes) -> bytes:
+        with closing(http.client.HTTPConnection("127.0.0.1", self.port)) as connection:
+            return exchange(connection, request, upload)
+
+    def wall_ms(self, request: str, upload: bytes, count: int = 1) -> float:
+        """The mean of some requests on one connection. The rest before each lets fresh workers get ready."""
+        spent = 0.0
+        with closing(http.client.HTTPConnection("127.0.0.1", self.port)) as connection:
+            connection.connect()
+            for _ in range(count):
+                time.sleep(0.003)
+                start = time.perf_counter()
+                exchange(connection, request, upload)
+                spent += time.perf_counter() - start
+        return spent * 1000 / count
 
     def workers(self) -> list[int]:
         """glovebox's workers are the leaves below its fork servers."""
-        level, found = {pid for server in children(self.pid) for pid in children(server)}, []
+        level, found = (
+            {pid for server in children(self.pid) for pid in children(server)},
+            [],
+        )
         while level:
             below = {pid: children(pid) for pid in level}
             found += [pid for pid, others in below.items() if not others]
@@ -61,19 +84,27 @@ class Service:
 
 
 @contextmanager
-def serve(glovebox: Path | None, *flags: str) -> Iterator[Service]:
-    """glovebox's service, or else sharp behind Node's HTTP server, on all cores."""
+def serve(glovebox: Path | None, *flags: str, cores: int = CORES) -> Iterator[Service]:
+    """glovebox's service, or else sharp behind Node's HTTP server."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = ["node", f"{HERE}/sharp.js", str(port)]
     if glovebox:
         command = [str(glovebox), "serve", "--listen", f"127.0.0.1:{port}", *flags]
     env = os.environ | {"UV_THREADPOOL_SIZE": str(CORES)}
-    with subprocess.Popen(command, env=env, stderr=subprocess.DEVNULL) as process:
+    pinned = [
+        "taskset",
+        "--cpu-list",
+        ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores])),
+        *command,
+    ]
+    with subprocess.Popen(pinned, env=env, stderr=subprocess.DEVNULL) as process:
         try:
             while not is_listening(port):
                 if process.poll() is not None:
-                    raise SystemExit(f"{' '.join(command)} ended with status {process.returncode}")
+                    raise SystemExit(
+                        f"{' '.join(command)} ended with status {process.returncode}"
+                    )
                 time.sleep(0.02)
             yield Service(process.pid, port)
         finally:
@@ -87,5 +118,7 @@ def is_listening(port: int) -> bool:
 
 def kilobytes(pid: int, file: str, *fields: str) -> int:
     """The sum of some fields of a file in /proc/PID."""
-    lines = (line.split() for line in Path(f"/proc/{pid}/{file}").read_text().splitlines())
+    lines = (
+        line.split() for line in Path(f"/proc/{pid}/{file}").read_text().splitlines()
+    )
     return sum(int(line[1]) for line in lines if line[0].removesuffix(":") in fields)

@@ -8,11 +8,19 @@ const sharp = require("sharp");
 sharp.cache(false);
 sharp.concurrency(1);
 
-const fit = (image, size) => image.resize(size, size, { fit: "inside", withoutEnlargement: true });
-const save = (image, format) =>
-  (format === "jpeg" ? image.jpeg({ quality: 80, optimiseCoding: false }) : image.webp({ quality: 80 })).toBuffer();
+const fit = (image, size) => (size ? image.resize(size, size, { fit: "inside", withoutEnlargement: true }) : image);
+const SETTINGS = {
+  jpeg: { quality: 80, optimiseCoding: false },
+  webp: { quality: 80, effort: 3 },
+  avif: { quality: 80, effort: 0 },
+};
+const save = (image, format) => image.toFormat(format, SETTINGS[format]).toBuffer();
+
+/** A format such as "default avif" is written with no settings. */
+const byDefault = async (upload, format) => [await sharp(upload, { animated: true }).toFormat(format).toBuffer()];
 
 async function convert(upload, sizes, format) {
+  if (format.startsWith("default ")) return byDefault(upload, format.split(" ")[1]);
   let image = fit(sharp(upload).rotate(), sizes[0]);
   const files = [];
   // Each smaller size is made from the one before, so that the upload is decoded once.
@@ -25,14 +33,19 @@ async function convert(upload, sizes, format) {
   return [...files, await save(image, format)];
 }
 
+async function timeJob({ path, sizes, format, count, save }) {
+  const upload = fs.readFileSync(path);
+  const start = process.cpuUsage();
+  let files = [];
+  for (let done = 0; done < count; done++) files = await convert(upload, sizes, format);
+  const { user, system } = process.cpuUsage(start);
+  if (save) files.forEach((file, index) => fs.writeFileSync(`${save}/${index}`, file));
+  return (user + system) / 1000 / count;
+}
+
 async function timeJobs() {
   for await (const line of readline.createInterface({ input: process.stdin })) {
-    const { path, sizes, format, count } = JSON.parse(line);
-    const upload = fs.readFileSync(path);
-    const start = process.cpuUsage();
-    for (let done = 0; done < count; done++) await convert(upload, sizes, format);
-    const { user, system } = process.cpuUsage(start);
-    console.log((user + system) / 1000 / count);
+    console.log(String(await timeJob(JSON.parse(line)).catch(() => "refused")));
   }
 }
 

@@ -6,7 +6,7 @@ FROM rust:1.95-bookworm AS build
 # Debian drops old versions from its mirrors, so pinning them would break the build.
 # hadolint ignore=DL3008
 RUN apt-get update \
- && apt-get install --yes --no-install-recommends cmake nasm \
+ && apt-get install --yes --no-install-recommends cmake nasm perl \
  && rm -rf /var/lib/apt/lists/*
 WORKDIR /src
 COPY . .

@@ -33,6 +33,11 @@ impl JobBuilder<'_> {
             }
             let first = first.ok_or_else(|| usage("there is no file"))?;
             let permit = self.admit(&plan, input_bytes, span)?;
+            if let Some(pages) = self.pages_to_spread(&plan, &permit, &first)? {
+                let mut converted = self.spread(&plan, &permit, &first, &pages)?;
+                converted.warnings.extend(options.warnings(operation, &converted.facts, &converted.outputs));
+                return Ok(converted);
+            }
             let mut encoder = Encoder::new(self.glovebox, &permit, plan.encodings());
 
             let mut feed = |job: &mut Self, index: usize, input: Input, earlier: Option<&mut Read>| {
@@ -50,8 +55,17 @@ impl JobBuilder<'_> {
                 let later = feed(&mut self, index, input, Some(&mut all))?;
                 all.append(later, plan.request.opening.max_frames)?;
             }
-            all.into_converted(encoder, operation, &options, &plan)
+            let mut converted = all.into_converted(encoder, &plan)?;
+            converted.warnings.extend(options.warnings(operation, &converted.facts, &converted.outputs));
+            Ok(converted)
         })
+    }
+
+    /// All that `plan` asks of one input, without the warnings about its options.
+    pub(crate) fn convert_part(&mut self, plan: &Plan, permit: &Permit, input: Input) -> Result<Converted> {
+        let mut encoder = Encoder::new(self.glovebox, permit, plan.encodings());
+        self.feed(&mut encoder, input, Turn { plan, permit, earlier: None, is_last: true })?
+            .into_converted(encoder, plan)
     }
 
     /// Passes one input's pieces to the encoder.
@@ -106,20 +120,13 @@ impl Read {
         Ok(())
     }
 
-    fn into_converted(
-        mut self,
-        encoder: Encoder,
-        operation: Operation,
-        options: &Options,
-        plan: &Plan,
-    ) -> Result<Converted> {
+    fn into_converted(mut self, encoder: Encoder, plan: &Plan) -> Result<Converted> {
         let (written, encoder_usage) = encoder.finish(&mut self.outputs)?;
         let mut outputs = Vec::new();
         for (index, (spool, files)) in written.into_iter().enumerate() {
             outputs.extend(Output::split(spool, &files, plan.names.get(index), plan.numbers_pages));
         }
-        let Report { facts, mut warnings, removed, placeholders } = self.report;
-        warnings.extend(options.warnings(operation, &facts, &outputs));
+        let Report { facts, warnings, removed, placeholders } = self.report;
         let usage = self.usage.and(encoder_usage);
         Ok(Converted { outputs, facts, warnings, removed, placeholders, helpers: self.helpers, usage })
     }

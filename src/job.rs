@@ -42,8 +42,8 @@ pub struct Progress {
 pub struct JobBuilder<'a> {
     pub(crate) glovebox: &'a Glovebox,
     limits: &'a Limits,
-    cancel: Cancel,
-    progress: Box<dyn FnMut(Progress) + 'a>,
+    pub(crate) cancel: Cancel,
+    pub(crate) progress: Box<dyn FnMut(Progress) + 'a>,
 }
 
 impl<'a> JobBuilder<'a> {

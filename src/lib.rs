@@ -57,6 +57,7 @@ mod save;
 mod setting;
 mod span;
 mod spool;
+mod spread;
 mod text;
 pub mod units;
 mod upload;

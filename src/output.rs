@@ -98,7 +98,7 @@ pub struct Output {
     pub width: u32,
     /// Of its first picture, in pixels.
     pub height: u32,
-    /// How many frames or pages it holds.
+    /// How many frames or pages went into it. A GIF holds equal frames in a row as one.
     pub frames: u32,
     /// Its length.
     pub bytes: u64,

@@ -81,6 +81,13 @@ impl Broker {
         Ok(Permit::new(self.clone(), place, budget, cancel.clone()))
     }
 
+    /// As [`admit`](Self::admit), for a further part of a job that this client has running. It never waits, and
+    /// takes no place that another job wants.
+    pub fn admit_if_idle(&self, budget: Budget, workers: u32, cancel: &Cancel) -> Option<Permit> {
+        let place = self.shared.gate.enter_if_idle(&self.client, budget.max_memory.saturating_mul(workers.into()))?;
+        Some(Permit::new(self.clone(), place, budget, cancel.clone()))
+    }
+
     /// How many jobs run and wait right now.
     pub fn load(&self) -> Load {
         self.shared.gate.load()

@@ -153,6 +153,17 @@ impl Gate {
         Err(Error::new(ErrorKind::Busy, "every worker is busy and the queue is full; try again shortly"))
     }
 
+    /// A place that no job is waiting for, if there is one.
+    pub fn enter_if_idle(&self, client: &Arc<str>, memory: u64) -> Option<Place> {
+        let mut state = lock(&self.state);
+        if state.running() >= self.concurrency || state.queued() > 0 || memory > self.memory_budget - state.memory {
+            return None;
+        }
+        state.client(client)?.running += 1;
+        state.memory += memory;
+        Some(Place { client: client.clone(), memory })
+    }
+
     pub fn leave(&self, place: &Place) {
         self.change(|state| {
             state.memory -= place.memory;

@@ -30,7 +30,7 @@ pub struct Args {
     /// Print one line of JSON for each input
     #[arg(long)]
     pub json: bool,
-    /// How many files to work on at once [default: one for each core]
+    /// How many files, or runs of a document's pages, to work on at once [default: one for each core]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     /// Show no progress, warnings or summary
@@ -90,7 +90,7 @@ impl Args {
         options: impl Fn(usize) -> Option<&'o Options> + Sync,
         deliver: impl Fn(usize, Answer) -> Result<T, Error> + Sync,
     ) -> Result<ExitCode, Error> {
-        let threads = self.threads(sources.len());
+        let threads = self.places().min(sources.len()).max(1);
         let glovebox = self.start(threads, sources.len(), (0..sources.len()).find_map(&options))?;
         let several = sources.len() != 1;
         let bar = Bar::new(self.quiet);
@@ -133,17 +133,14 @@ impl Args {
         Ok(tally.exit_code())
     }
 
-    fn threads(&self, inputs: usize) -> usize {
-        match inputs {
-            0 | 1 => 1,
-            _ => self.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from).min(inputs),
-        }
+    fn places(&self) -> usize {
+        self.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from)
     }
 
     /// One input needs no spare workers and only the fork servers that it uses. Several get theirs
     /// at once, so that a missing layer is one error.
     fn start(&self, threads: usize, inputs: usize, options: Option<&Options>) -> Result<Glovebox, Error> {
-        let config = Config::default().concurrency(threads).queue(threads);
+        let config = Config::default().concurrency(self.places()).queue(threads);
         let config = config.warm(if inputs > threads { threads } else { 0 });
         let mut builder = self.settings.builder(config)?.waiting_helpers(0).lazy(inputs < 2);
         let named = self.settings.named()?.watermarks;

@@ -38,7 +38,8 @@ impl Task for Decode {
             },
         };
         if request.targets.is_empty() && !request.words && !request.placeholders {
-            return Ok(bare_report(decoder.inspect()?, &cx));
+            let facts = if request.pages.is_some() { decoder.facts() } else { decoder.inspect()? };
+            return Ok(bare_report(facts, &cx));
         }
         let mut facts = decoder.facts();
         if request.targets.is_empty() && request.words && !request.ocr && facts.format != Format::Pdf {

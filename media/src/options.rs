@@ -71,6 +71,10 @@ macro_rules! with_options {
                 quality: u8 = 80, |text| parse::within(text, 1, 100), {
                     value: "Q", kind: Integer { min: 1, max: 100 }, needs: Needs::Loss, operations: WRITERS
                 };
+                /// From 0, the fastest, to 9, the smallest files (default: 4)
+                effort: u8 = 4, |text| parse::within(text, 0, 9), {
+                    value: "N", kind: Integer { min: 0, max: 9 }, operations: WRITERS
+                };
                 /// Write WebP or PDF without loss
                 lossless: bool = false, parse::switch, { needs: Needs::Format(|can| can.lossless), operations: WRITERS };
                 /// Write progressive JPEG

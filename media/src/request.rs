@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Format, Helper, Target};
 
-/// The decoder's job. With no targets and no `words` it reads only headers.
+/// The decoder's job. With no targets and no `words` it reads only headers, and if `pages` are given, no more of
+/// those than it takes to count them.
 ///
 /// Given targets and a format that has a [helper](Format::helper), it sends nothing and replies with the facts.
 #[derive(Clone, Serialize, Deserialize)]

@@ -12,6 +12,7 @@ use crate::setting::usage;
 use crate::{Fit, Format, Gamut, Gravity, Keep, Limits, Operation, Result};
 
 /// A job whose options have been checked.
+#[derive(Clone)]
 pub(crate) struct Plan {
     pub request: DecodeRequest,
     /// One for each of the request's targets, or none if there are no variants.

@@ -10,7 +10,8 @@ use serde_json::json;
 fn every_option_has_a_builder_and_survives_json_and_pairs() {
     let variant = Options::new(Format::Jpeg).focus(0.25, 1.0).crop(1, 2, 3, 4).progressive(true);
     let options = Options::new(Format::Webp).contain(30, 20).enlarge(true).gravity(Gravity::NorthEast).rotate(-90);
-    let options = options.flip(true, false).background([1, 2, 3, 4]).quality(70).lossless(true).gamut(Gamut::P3);
+    let options =
+        options.flip(true, false).background([1, 2, 3, 4]).quality(70).effort(7).lossless(true).gamut(Gamut::P3);
     let options = options.max_bytes(900).first_frame(true).pages("1,3-").dpi(96.5).no_text(true).placeholders(true);
     let options = options.keep_links(true).allow_partial(true).ocr("eng+deu").at(Duration::from_millis(2500));
     let options =

@@ -29,7 +29,10 @@ fn display_p3_is_marked() {
 
 #[test]
 fn a_lower_quality_gives_a_smaller_file() {
-    let size = |quality| convert(&file("alpha/lossless.jxl"), "avif", &["--quality", quality]).bytes.len();
+    // A picture of flat colours takes the same few bytes at any quality.
+    let size = |quality| {
+        convert(&crate::support::read_fixture("library/photo.jpg"), "avif", &["--quality", quality]).bytes.len()
+    };
     assert!(size("1") < size("80") && size("80") < size("100"));
 }
 

@@ -3,6 +3,7 @@
 mod colour;
 mod copyright;
 mod effects;
+mod effort;
 mod framing;
 mod jpeg;
 mod operations;
@@ -10,6 +11,7 @@ mod palette;
 mod partial;
 mod png;
 mod resolution;
+mod shortcuts;
 #[path = "../support/mod.rs"]
 mod support;
 mod watermark;

@@ -39,6 +39,12 @@ impl Encoder for Gif {
         for pixel in &mut canvas.pixels {
             *pixel = if pixel[3] < 128 { CLEAR } else { [pixel[0], pixel[1], pixel[2], 255] };
         }
+        if let (Some((waiting, Some(timing))), Some(next)) = (&mut self.waiting, frame.timing)
+            && let Some(both) = merged_delay(timing.delay_ms, next.delay_ms).filter(|_| waiting.pixels == canvas.pixels)
+        {
+            timing.delay_ms = both;
+            return Ok(());
+        }
         self.write_waiting(Some(&canvas), out)?;
         self.waiting = Some((canvas, frame.timing));
         Ok(())
@@ -52,6 +58,12 @@ impl Encoder for Gif {
         }
         Ok(())
     }
+}
+
+/// The delay of one frame in the place of two equal ones, if a GIF can hold it. Browsers stretch 10 ms or less to 100.
+fn merged_delay(first_ms: u32, second_ms: u32) -> Option<u32> {
+    let [first, second] = [first_ms, second_ms].map(|delay| if delay <= 10 { 100 } else { delay });
+    first.checked_add(second).filter(|both| *both <= 10 * u32::from(u16::MAX))
 }
 
 /// XMP is stored as it is. The tail leads a reader that takes it for sub-blocks to their end.

@@ -11,6 +11,11 @@ use super::{Encoder, Rows, Sink, notice};
 
 /// libjpeg's limit.
 const MAX_SIDE: u32 = 65_500;
+/// For each effort, the most pixels for which the Huffman codes are fitted. That saves a twentieth, and takes a
+/// second pass and up to 6 bytes of memory for each pixel.
+const OPTIMISED_PIXELS: [u64; 10] = [0, 0, 1 << 16, 1 << 18, 1 << 20, 1 << 24, 1 << 25, 1 << 25, 1 << 25, 1 << 25];
+/// From this effort and this many pixels on, several scans are smaller than one.
+const PROGRESSIVE: (u8, u64) = (7, 1 << 16);
 
 pub(crate) fn new(encoding: &Encoding) -> Box<dyn Encoder> {
     Box::new(Jpeg { encoding: *encoding, exif: Vec::new() })
@@ -28,8 +33,10 @@ impl Encoder for Jpeg {
     }
 
     fn frame(&mut self, frame: &Frame, rows: &mut Rows, out: &mut Sink) -> Result<(), Failure> {
-        let Encoding { quality, progressive, gamut, .. } = self.encoding;
-        let settings = settings(frame.width, frame.height, frame.layout, quality, !self.encoding.is_ycc420())?;
+        let Encoding { progressive, effort, gamut, .. } = self.encoding;
+        let settings = settings(frame.width, frame.height, frame.layout, &self.encoding, !self.encoding.is_ycc420())?;
+        let pixels = u64::from(frame.width) * u64::from(frame.height);
+        let progressive = progressive || settings.optimised && effort >= PROGRESSIVE.0 && pixels >= PROGRESSIVE.1;
         let settings = Settings { progressive, dpi: frame.dpi.map_or(0, |dpi| dpi.round() as u16), ..settings };
         let profile =
             if gamut == Gamut::P3 && frame.layout != Layout::Grey { colour::p3_profile() } else { Vec::new() };
@@ -47,12 +54,12 @@ pub(crate) fn compress(
     width: u32,
     height: u32,
     layout: Layout,
-    quality: u8,
+    encoding: &Encoding,
     full_chroma: bool,
 ) -> Result<Vec<u8>, Failure> {
     let mut file = Vec::new();
     write(
-        &settings(width, height, layout, quality, full_chroma)?,
+        &settings(width, height, layout, encoding, full_chroma)?,
         &[],
         &[],
         &mut Rows::from_memory(pixels),
@@ -61,7 +68,13 @@ pub(crate) fn compress(
     Ok(file)
 }
 
-fn settings(width: u32, height: u32, layout: Layout, quality: u8, full_chroma: bool) -> Result<Settings, Failure> {
+fn settings(
+    width: u32,
+    height: u32,
+    layout: Layout,
+    encoding: &Encoding,
+    full_chroma: bool,
+) -> Result<Settings, Failure> {
     if width.max(height) > MAX_SIDE {
         return Err(Failure::limit(format_args!(
             "a JPEG has at most {MAX_SIDE} pixels a side, and this would be {width}x{height}: give a smaller size"
@@ -71,12 +84,21 @@ fn settings(width: u32, height: u32, layout: Layout, quality: u8, full_chroma: b
         width,
         height,
         pixel_bytes: layout.bytes() as u32,
-        quality: quality.into(),
+        quality: encoding.quality.into(),
         dpi: 0,
         in_planes: layout == Layout::Ycc420,
         progressive: false,
+        optimised: u64::from(width) * u64::from(height) <= OPTIMISED_PIXELS[usize::from(encoding.effort.min(9))],
         full_chroma,
+        steps: [steps(11.0, 14.0, 3.5, 1.4), steps(10.0, 11.0, 4.0, 1.5)],
     })
+}
+
+/// Quantisers that grow smoothly with frequency. The standard's sample tables spend too little on colour and too much
+/// on middling detail: at one quality, these look as good, by SSIMULACRA2 and by PSNR, in fewer bytes.
+fn steps(mean: f32, least: f32, growth: f32, power: f32) -> [u32; 64] {
+    let step = |at: usize| least + growth * ((at % 8) as f32).hypot((at / 8) as f32).powf(power);
+    std::array::from_fn(|at| if at == 0 { mean } else { step(at) }.round() as u32)
 }
 
 fn write(

@@ -83,6 +83,8 @@ impl Task for Encode {
     fn warm_up() {
         let _detects_the_cpu = fearless_simd::Level::new();
         glovebox_common::libjpeg::warm_up();
+        #[cfg(feature = "avif")]
+        avif::warm_up();
     }
 
     fn run(encodings: Vec<Vec<Encoding>>, job: &Job) -> Result<(), Failure> {

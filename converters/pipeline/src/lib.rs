@@ -155,6 +155,16 @@ impl Pipeline {
         finest
     }
 
+    /// Whether every output takes `picture` in a JPEG's planes, as far as can be told before it begins.
+    pub fn keeps_planes(&mut self, picture: &Picture) -> bool {
+        self.uses().into_iter().all(|(to, target)| {
+            let Ok(Route { target, .. }) = self.route(picture, to, &target) else { return false };
+            let key = (picture.colour.clone(), Channels::Rgb, Depth::Eight, target.encoding.gamut);
+            to == Use::Memory && self.request.placeholders
+                || target.encoding.is_ycc420() && self.conversion(key).is_identity()
+        })
+    }
+
     /// Starts a picture, which ends with its last row.
     pub fn begin(&mut self, picture: Picture, raster: Raster) -> Result<(), Failure> {
         self.begin_scaled(picture, raster, [raster.width, raster.height].map(f64::from))

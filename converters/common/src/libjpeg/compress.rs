@@ -38,8 +38,12 @@ pub struct Settings {
     /// Whether each row is a band of planes, as `Layout::Ycc420` has them, and not pixels.
     pub in_planes: bool,
     pub progressive: bool,
+    /// Whether to fit the Huffman codes to the picture, which is then held whole.
+    pub optimised: bool,
     /// 4:4:4 instead of 4:2:0.
     pub full_chroma: bool,
+    /// The quantisers for brightness and for colour at quality 50, row by row.
+    pub steps: [[u32; 64]; 2],
 }
 
 /// Each step consumes it, since libjpeg cannot go on after a failure.

@@ -28,7 +28,9 @@ pub fn warm_up() {
         dpi: 0,
         in_planes: false,
         progressive: false,
+        optimised: false,
         full_chroma: false,
+        steps: [[1; 64]; 2],
     };
     drop(Compressor::new(&mut std::io::sink(), &settings, &[], &[]));
 }

@@ -249,7 +249,8 @@ typedef bool write_fn(void *writer, const uint8_t *bytes, size_t len);
 struct settings {
     uint32_t width, height, pixel_bytes, quality;
     uint16_t dpi; /* or 0 */
-    bool in_planes, progressive, full_chroma;
+    bool in_planes, progressive, optimised, full_chroma;
+    unsigned int steps[2][DCTSIZE2]; /* for brightness and for colour, at quality 50 */
 };
 
 struct encoder {
@@ -308,7 +309,9 @@ enum status glovebox_jpeg_encoder_start(struct encoder *encoder, const struct se
                                                         : JCS_EXT_RGBX;
     jpeg_set_defaults(info);
     info->raw_data_in = settings->in_planes;
-    jpeg_set_quality(info, settings->quality, TRUE);
+    for (int table = 0; table < 2; table++)
+        jpeg_add_quant_table(info, table, settings->steps[table], jpeg_quality_scaling(settings->quality), TRUE);
+    info->optimize_coding = settings->optimised;
     if (settings->full_chroma && !settings->in_planes)
         info->comp_info[0].h_samp_factor = info->comp_info[0].v_samp_factor = 1;
     if (settings->dpi) {

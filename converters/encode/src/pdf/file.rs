@@ -59,7 +59,7 @@ impl File {
     }
 
     pub fn deflated(&mut self, out: &mut dyn Write, entries: &str, data: &[u8]) -> io::Result<Id> {
-        let mut zlib = deflater();
+        let mut zlib = ZlibEncoder::new(Vec::new(), Compression::default());
         zlib.write_all(data)?;
         self.stream(out, &format!("{entries}/Filter/FlateDecode"), &zlib.finish()?)
     }
@@ -95,6 +95,6 @@ pub(super) fn hex(bytes: impl IntoIterator<Item = u8>) -> String {
     bytes.into_iter().map(|byte| format!("{byte:02X}")).collect()
 }
 
-pub(super) fn deflater() -> ZlibEncoder<Vec<u8>> {
-    ZlibEncoder::new(Vec::new(), Compression::new(5))
+pub(super) fn deflater(effort: u8) -> ZlibEncoder<Vec<u8>> {
+    ZlibEncoder::new(Vec::new(), Compression::new((u32::from(effort) + 1).min(9)))
 }

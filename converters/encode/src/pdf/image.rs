@@ -25,50 +25,51 @@ pub(super) struct Image {
 
 /// Compresses `raster`, whose samples are in the colour space `space`.
 pub(super) fn compress(raster: &Raster, space: &str, encoding: &Encoding) -> Result<Image, Failure> {
+    let effort = encoding.effort;
     if let Some(palette) = raster.palette(FEW_COLOURS) {
-        return indexed(raster, &palette, space);
+        return indexed(raster, &palette, space, effort);
     }
     if encoding.lossless || raster.width.max(raster.height()) > MAX_JPEG_SIDE {
-        return exact(raster, space);
+        return exact(raster, space, effort);
     }
     if !raster.is_flat(&raster.samples) {
-        return photo(raster, space, encoding.quality, false);
+        return photo(raster, space, encoding, false);
     }
     // Each step divides 255, so that black and white stay as they are.
     let drawing = match encoding.quality {
-        95.. => exact(raster, space),
-        50.. => exact(&raster.with_coarse_edges(17), space),
-        25.. => exact(&raster.with_coarse_edges(51), space),
-        _ => exact(&raster.with_coarse_edges(85), space),
+        95.. => exact(raster, space, effort),
+        50.. => exact(&raster.with_coarse_edges(17), space, effort),
+        25.. => exact(&raster.with_coarse_edges(51), space, effort),
+        _ => exact(&raster.with_coarse_edges(85), space, effort),
     }?;
     if 8 * drawing.data.len() <= MAX_DRAWING_BITS * raster.width * raster.height() {
         return Ok(drawing);
     }
     // JPEG blurs the text beside the photograph, so it has to earn its place.
-    let photo = photo(raster, space, encoding.quality, true)?;
+    let photo = photo(raster, space, encoding, true)?;
     Ok(if 3 * photo.data.len() < 2 * drawing.data.len() { photo } else { drawing })
 }
 
-fn photo(raster: &Raster, space: &str, quality: u8, full_chroma: bool) -> Result<Image, Failure> {
+fn photo(raster: &Raster, space: &str, encoding: &Encoding, full_chroma: bool) -> Result<Image, Failure> {
     let layout = if raster.channels == 1 { Layout::Grey } else { Layout::Rgb };
     let (width, height) = (raster.width.try_into()?, raster.height().try_into()?);
-    let data = jpeg::compress(&raster.samples, width, height, layout, quality, full_chroma)?;
+    let data = jpeg::compress(&raster.samples, width, height, layout, encoding, full_chroma)?;
     Ok(Image { entries: format!("/ColorSpace {space}/BitsPerComponent 8/Filter/DCTDecode"), data })
 }
 
-fn exact(raster: &Raster, space: &str) -> Result<Image, Failure> {
+fn exact(raster: &Raster, space: &str, effort: u8) -> Result<Image, Failure> {
     // A palette of more than a few greys is no smaller than the greys themselves.
     match raster.palette(if raster.channels == 1 { FEW_COLOURS } else { 256 }) {
-        Some(palette) => indexed(raster, &palette, space),
-        None => direct(raster, space),
+        Some(palette) => indexed(raster, &palette, space, effort),
+        None => direct(raster, space, effort),
     }
 }
 
 /// Every sample, with PNG's row filters: none where a row is flat, else the difference from above.
-pub(super) fn direct(raster: &Raster, space: &str) -> Result<Image, Failure> {
+pub(super) fn direct(raster: &Raster, space: &str, effort: u8) -> Result<Image, Failure> {
     const NONE: u8 = 0;
     const UP: u8 = 2;
-    let (mut zlib, mut line) = (deflater(), Vec::new());
+    let (mut zlib, mut line) = (deflater(effort), Vec::new());
     let mut above: Option<&[u8]> = None;
     for row in raster.samples.chunks(raster.row_bytes()) {
         line.clear();
@@ -86,9 +87,9 @@ pub(super) fn direct(raster: &Raster, space: &str) -> Result<Image, Failure> {
     Ok(Image { entries, data: zlib.finish()? })
 }
 
-fn indexed(raster: &Raster, palette: &Palette, space: &str) -> Result<Image, Failure> {
+fn indexed(raster: &Raster, palette: &Palette, space: &str, effort: u8) -> Result<Image, Failure> {
     let bits = [1, 2, 4].into_iter().find(|bits| palette.count <= 1 << bits).unwrap_or(8);
-    let (mut zlib, mut line) = (deflater(), Vec::new());
+    let (mut zlib, mut line) = (deflater(effort), Vec::new());
     for row in palette.indices.chunks(raster.width) {
         let pack = |group: &[u8]| group.iter().zip(1..).fold(0, |byte, (index, nth)| byte | index << (8 - nth * bits));
         line.clear();

@@ -157,7 +157,7 @@ impl Pdf {
         let encoding = Encoding { lossless: self.encoding.lossless || is_magnified, ..self.encoding };
         let mut image = image::compress(&colour, &space, &encoding)?;
         if let Some(alpha) = alpha {
-            let mask = self.write_image(&alpha, &image::direct(&alpha, "/DeviceGray")?, out)?;
+            let mask = self.write_image(&alpha, &image::direct(&alpha, "/DeviceGray", encoding.effort)?, out)?;
             image.entries += &format!("/SMask {mask}");
         }
         self.write_image(&colour, &image, out)

@@ -6,7 +6,7 @@ use fearless_simd::{Level, dispatch};
 const ROWS_A_CHOICE: usize = 8;
 
 #[derive(Clone, Copy)]
-enum Filter {
+pub(super) enum Filter {
     None,
     Sub,
     Up,
@@ -14,18 +14,30 @@ enum Filter {
     Paeth,
 }
 
-/// Whether `strip` should pack smaller as it is than as the errors of a prediction, judged from one
-/// pixel in a hundred. Text, drawings and dithering do, since their shapes and colours recur exactly.
-/// Photos and gradients do not. The weights are rough costs in half bits, fitted to public test files.
-pub(super) fn is_flat<'a>(strip: &'a [u8], mut above: &'a [u8], pixel_bytes: usize) -> bool {
-    /// Rows that are left as they are take less time, so they win a near tie.
-    const HEAD_START: usize = 20;
+/// Rough costs of a strip in half bits, as it is and as the errors of a prediction.
+#[derive(Clone, Copy)]
+pub(super) struct Costs {
+    pub flat: usize,
+    pub predicted: usize,
+}
+
+impl Costs {
+    /// Text, drawings and dithering are, since their shapes and colours recur exactly. Photos and gradients are not.
+    pub fn is_flat(self) -> bool {
+        /// Rows that are left as they are take less time, so they win a near tie.
+        const HEAD_START: usize = 20;
+        self.flat <= self.predicted + HEAD_START
+    }
+}
+
+/// Judges from one pixel in a hundred. The weights are fitted to public test files.
+pub(super) fn costs<'a>(strip: &'a [u8], mut above: &'a [u8], pixel_bytes: usize) -> Costs {
     let (key_bytes, known_cost, new_cost) = match pixel_bytes {
         ..3 => (3, 4, 6),
         3 => (3, 8, 26),
         _ => (4, 8, 22),
     };
-    let (mut flat, mut predicted, mut seen) = (0, HEAD_START, [u32::MAX; 1024]);
+    let (mut flat, mut predicted, mut seen) = (0, 0, [u32::MAX; 1024]);
     // The steps vary, so that at no width do the samples fall in one column.
     let (mut end, mut step) = (0, 0);
     for row in strip.chunks_exact(above.len()) {
@@ -46,7 +58,7 @@ pub(super) fn is_flat<'a>(strip: &'a [u8], mut above: &'a [u8], pixel_bytes: usi
         }
         (above, end) = (row, end - row.len());
     }
-    flat <= predicted
+    Costs { flat, predicted }
 }
 
 /// Appends the rows of `strip` as they are, each after its filter's number.
@@ -75,6 +87,34 @@ pub(super) fn predict<'a>(strip: &'a [u8], mut above: &'a [u8], pixel_bytes: usi
         out[start - 1] = filter as u8;
         above = row;
     }
+}
+
+/// The rows of a whole picture, each with the one of `filters` whose errors have the least entropy.
+pub(super) fn choose(rows: &[u8], row_bytes: usize, pixel_bytes: usize, filters: &[Filter]) -> Vec<u8> {
+    let (zeros, mut errors) = (vec![0; row_bytes], vec![0; row_bytes]);
+    let (mut above, mut out) = (&zeros[..], Vec::with_capacity(rows.len() + rows.len() / row_bytes));
+    for row in rows.chunks_exact(row_bytes) {
+        let bits = |filter: &Filter| {
+            apply(*filter, row, above, pixel_bytes, &mut errors);
+            entropy(&errors)
+        };
+        // With one filter, no key is computed.
+        let mut filters = filters.to_vec();
+        filters.sort_by_cached_key(bits);
+        apply(filters[0], row, above, pixel_bytes, &mut errors);
+        out.push(filters[0] as u8);
+        out.extend_from_slice(&errors);
+        above = row;
+    }
+    out
+}
+
+/// The bits that an ideal code for these bytes would take.
+fn entropy(bytes: &[u8]) -> u64 {
+    let mut counts = [0_u32; 256];
+    bytes.iter().for_each(|byte| counts[usize::from(*byte)] += 1);
+    let bits = |count: f32| count * (bytes.len() as f32 / count).log2();
+    counts.into_iter().filter(|count| *count > 0).map(|count| bits(count as f32)).sum::<f32>() as u64
 }
 
 /// A row has at most 8 MiB, so the sum fits.
@@ -122,7 +162,7 @@ mod tests {
         let pixels = (0..width * 100).flat_map(|at| pixel(at % width, at / width).into_iter().take(pixel_bytes));
         let rows: Vec<_> = pixels.collect();
         let (above, strip) = rows.split_at(width * pixel_bytes);
-        super::is_flat(strip, above, pixel_bytes)
+        super::costs(strip, above, pixel_bytes).is_flat()
     }
 
     #[test]

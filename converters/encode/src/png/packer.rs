@@ -2,13 +2,13 @@
 
 use std::io::{Read, Write};
 
-use flate2::Compression;
 use flate2::write::ZlibEncoder;
 use glovebox_protocol::Failure;
 use png::{Writer, chunk};
 
 use super::deflate::Deflater;
 use super::filter;
+use super::trial::{self, Trials};
 use crate::Sink;
 
 /// About the most rows that are filtered at once, so that they stay in the cache.
@@ -19,28 +19,42 @@ const IDAT_BYTES: usize = 64 << 10;
 pub(super) struct Packer<'a> {
     file: Writer<&'a mut Sink>,
     deflater: Deflater,
+    trials: Trials,
     pixel_bytes: usize,
     above: Vec<u8>,
     rows_left: usize,
 }
 
 impl<'a> Packer<'a> {
-    pub fn new(file: Writer<&'a mut Sink>, pixel_bytes: usize, [width, height]: [usize; 2]) -> Self {
+    pub fn new(file: Writer<&'a mut Sink>, pixel_bytes: usize, [width, height]: [usize; 2], effort: u8) -> Self {
         let row_bytes = width * pixel_bytes;
         let deflater = Deflater::new(pixel_bytes, row_bytes);
-        Self { file, deflater, pixel_bytes, above: vec![0; row_bytes], rows_left: height }
+        Self { file, deflater, trials: Trials::new(effort), pixel_bytes, above: vec![0; row_bytes], rows_left: height }
     }
 
     pub fn push(&mut self, rows: &[u8]) -> Result<(), Failure> {
-        let Self { file, deflater, pixel_bytes, above, rows_left } = self;
+        let Self { file, deflater, trials, pixel_bytes, above, rows_left } = self;
         let row_bytes = above.len();
         for strip in rows.chunks(STRIP_BYTES.next_multiple_of(row_bytes)) {
             *rows_left -= strip.len() / row_bytes;
-            let is_flat = filter::is_flat(strip, above, *pixel_bytes);
-            deflater.pack(is_flat, *rows_left == 0, |out| match is_flat {
-                true => filter::copy(strip, row_bytes, out),
-                false => filter::predict(strip, above, *pixel_bytes, out),
-            });
+            let (costs, is_last) = (filter::costs(strip, above, *pixel_bytes), *rows_left == 0);
+            let copy = |rows: &[u8], out: &mut Vec<u8>| filter::copy(rows, row_bytes, out);
+            let own = |deflater: &mut Deflater, rows: &[u8], is_last| match costs.is_flat() {
+                true => deflater.pack(true, is_last, |out| copy(rows, out)),
+                false => deflater.pack(false, is_last, |out| filter::predict(rows, above, *pixel_bytes, out)),
+            };
+            let level = trials.level;
+            let sizes = || {
+                let rows = &strip[..trial::bytes(costs, strip.len()).next_multiple_of(row_bytes)];
+                let [mut first, mut second] = [(); 2].map(|()| Deflater::new(*pixel_bytes, row_bytes));
+                own(&mut first, rows, true)?;
+                second.pack_generally(level, true, |out| copy(rows, out))?;
+                Ok([first.packed.len(), second.packed.len()])
+            };
+            match trials.is_general_better(costs, sizes)? {
+                true => deflater.pack_generally(level, is_last, |out| copy(strip, out))?,
+                false => own(deflater, strip, is_last)?,
+            }
             above.copy_from_slice(&strip[strip.len() - row_bytes..]);
             if deflater.packed.len() >= IDAT_BYTES || *rows_left == 0 {
                 file.write_chunk(chunk::IDAT, &deflater.packed)?;
@@ -61,18 +75,15 @@ pub(super) fn write_indices(
     mut indices: impl Read,
     [width, height]: [usize; 2],
     bits: usize,
+    effort: u8,
 ) -> Result<(), Failure> {
-    let mut zlib = ZlibEncoder::new(Vec::new(), Compression::new(7));
+    let mut zlib = ZlibEncoder::new(Vec::new(), trial::level(effort));
     let (mut row, mut line) = (vec![0; width], Vec::new());
     for _ in 0..height {
         indices.read_exact(&mut row)?;
-        let pack = |group: &[u8]| group.iter().zip(1..).fold(0, |byte, (index, nth)| byte | index << (8 - nth * bits));
         line.clear();
         line.push(0);
-        match bits {
-            8 => line.extend_from_slice(&row),
-            _ => line.extend(row.chunks(8 / bits).map(pack)),
-        }
+        pack_indices(&row, bits, &mut line);
         zlib.write_all(&line)?;
         if zlib.get_ref().len() >= IDAT_BYTES {
             file.write_chunk(chunk::IDAT, &std::mem::take(zlib.get_mut()))?;
@@ -80,4 +91,13 @@ pub(super) fn write_indices(
     }
     file.write_chunk(chunk::IDAT, &zlib.finish()?)?;
     Ok(file.finish()?)
+}
+
+/// Appends a row of indices, of `bits` each.
+pub(super) fn pack_indices(row: &[u8], bits: usize, out: &mut Vec<u8>) {
+    let pack = |group: &[u8]| group.iter().zip(1..).fold(0, |byte, (index, nth)| byte | index << (8 - nth * bits));
+    match bits {
+        8 => out.extend_from_slice(row),
+        _ => out.extend(row.chunks(8 / bits).map(pack)),
+    }
 }

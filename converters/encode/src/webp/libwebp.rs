@@ -10,19 +10,32 @@ use libwebp_sys::{WebPConfig, WebPEncodingError, WebPPicture};
 
 use crate::canvas::Canvas;
 
-/// Under half the time of libwebp's default, 4, for about 3% more bytes. Below 2 they grow by 10 to 20%.
-const LOSSY_METHOD: c_int = 2;
-/// The method and the effort of lossless coding, where `quality` means effort.
-const LOSSLESS: (c_int, f32) = (2, 25.0);
+/// libwebp's method for each effort. From 3 on, files are within 1% of those at its default, 4.
+const LOSSY: [c_int; 10] = [0, 1, 2, 2, 3, 4, 4, 5, 6, 6];
+/// The same for lossless coding, with the `quality` that means effort there.
+const LOSSLESS: [(c_int, u8); 10] =
+    [(0, 0), (0, 25), (1, 10), (1, 25), (2, 25), (3, 50), (4, 75), (5, 75), (5, 90), (6, 90)];
+/// Above this effort, lossless coding picks transforms that can treble the file of a drawing.
+const PLAIN_EFFORT: u8 = 4;
 
 /// The canvas as a WebP file of one picture.
 pub(super) fn encode(canvas: &Canvas, encoding: &Encoding) -> Result<Vec<u8>, Failure> {
+    let file = encode_once(canvas, encoding)?;
+    if !encoding.lossless || encoding.effort <= PLAIN_EFFORT {
+        return Ok(file);
+    }
+    Ok(std::cmp::min_by_key(file, encode_once(canvas, &Encoding { effort: PLAIN_EFFORT, ..*encoding })?, Vec::len))
+}
+
+fn encode_once(canvas: &Canvas, encoding: &Encoding) -> Result<Vec<u8>, Failure> {
     let (Ok(mut config), Ok(mut picture)) = (WebPConfig::new(), WebPPicture::new()) else {
         return Err(Failure::unsupported("libwebp is of another version"));
     };
     config.lossless = encoding.lossless.into();
-    (config.method, config.quality) =
-        if encoding.lossless { LOSSLESS } else { (LOSSY_METHOD, encoding.quality.into()) };
+    let effort = usize::from(encoding.effort.min(9));
+    let (method, quality) = if encoding.lossless { LOSSLESS[effort] } else { (LOSSY[effort], encoding.quality) };
+    (config.method, config.quality) = (method, quality.into());
+    config.use_sharp_yuv = (effort == 9).into();
     let mut file = Vec::<u8>::new();
     picture.use_argb = config.lossless;
     (picture.width, picture.height) = (canvas.width.try_into()?, canvas.height.try_into()?);

@@ -3,14 +3,14 @@
 use std::io::{self, Cursor, Read};
 
 use glovebox_common::Context;
-use glovebox_common::picture::Picture;
+use glovebox_common::picture::{Picture, Raster};
 use glovebox_pipeline::Pipeline;
 use glovebox_protocol::{Failure, Limit};
 
 use super::compression::{Compression, Shape};
 use super::directory::{Directory, Tag};
 use super::photometric::Photometric;
-use super::samples::Samples;
+use super::samples::{Sample, Samples};
 use crate::image::partial;
 
 /// About this many bytes of rows go to the pipeline at a time, which works on four rows at once.
@@ -64,26 +64,15 @@ pub(super) fn decode(
     let mut photometric = Photometric::new(&directory, &samples, compression.gives_rgb(), &mut picture.colour, cx)?;
     let mut page = Page { number: picture.page, width, height, directory, blocks, compression, samples };
     if page.samples.needs_survey() {
-        page.each_row(is_first, cx, |_, _| Ok(()))?;
+        page.each_row::<u16>(is_first, cx, |_, _| Ok(()))?;
         page.samples.end_survey();
     }
     let raster = photometric.raster(width, height);
     out.begin(picture, raster)?;
-    let mut batch = Vec::new();
-    page.each_row(is_first, cx, |y, row| {
-        if let Some(row) = row {
-            photometric.append(row, &mut batch);
-        } else {
-            let start = batch.len();
-            batch.resize(start + raster.row_bytes(), 0);
-            partial::blank(&raster, &mut batch[start..]);
-        }
-        if (batch.len() >= BATCH && y % 4 == 3) || y + 1 == height {
-            out.rows(&batch)?;
-            batch.clear();
-        }
-        Ok(())
-    })
+    match page.samples.are_bytes() && photometric.is_as_stored() {
+        true => page.send(raster, is_first, cx, out, |row: &[u8], batch| batch.extend_from_slice(row)),
+        false => page.send(raster, is_first, cx, out, |row, batch| photometric.append(row, batch)),
+    }
 }
 
 impl Blocks {
@@ -115,15 +104,41 @@ impl Blocks {
 }
 
 impl Page {
+    /// Gives `out` all the rows, each turned into pixels by `append`.
+    fn send<T: Sample>(
+        &mut self,
+        raster: Raster,
+        must_show: bool,
+        cx: &Context,
+        out: &mut Pipeline,
+        mut append: impl FnMut(&[T], &mut Vec<u8>),
+    ) -> Result<(), Failure> {
+        let mut batch = Vec::new();
+        self.each_row(must_show, cx, |y, row| {
+            if let Some(row) = row {
+                append(row, &mut batch);
+            } else {
+                let start = batch.len();
+                batch.resize(start + raster.row_bytes(), 0);
+                partial::blank(&raster, &mut batch[start..]);
+            }
+            if (batch.len() >= BATCH && y % 4 == 3) || y + 1 == raster.height {
+                out.rows(&batch)?;
+                batch.clear();
+            }
+            Ok(())
+        })
+    }
+
     /// Gives `take` the number and the interleaved samples of each row from the top, or `None` for
     /// a lost one. If the page `must_show` something and has no row at all, it fails.
-    fn each_row(
+    fn each_row<T: Sample>(
         &mut self,
         must_show: bool,
         cx: &Context,
-        mut take: impl FnMut(u32, Option<&[u16]>) -> Result<(), Failure>,
+        mut take: impl FnMut(u32, Option<&[T]>) -> Result<(), Failure>,
     ) -> Result<(), Failure> {
-        let mut row = vec![0; self.width as usize * self.samples.per_pixel];
+        let mut row = vec![T::default(); self.width as usize * self.samples.per_pixel];
         let mut has_lost = false;
         for (band, top) in (0..self.height).step_by(self.blocks.height as usize).enumerate() {
             let mut sources = self.open_band(band);
@@ -148,7 +163,7 @@ impl Page {
     }
 
     /// Whether any band after the first begins with a row that can be read.
-    fn has_later_row(&mut self, row: &mut [u16]) -> bool {
+    fn has_later_row(&mut self, row: &mut [impl Sample]) -> bool {
         (1..self.blocks.down)
             .any(|band| self.open_band(band).and_then(|mut open| self.read_row(&mut open, row)).is_ok())
     }
@@ -178,11 +193,11 @@ impl Page {
         sources.collect()
     }
 
-    fn read_row(&mut self, sources: &mut [Box<dyn Read>], row: &mut [u16]) -> io::Result<()> {
+    fn read_row<T: Sample>(&mut self, sources: &mut [Box<dyn Read>], row: &mut [T]) -> io::Result<()> {
         let Blocks { width, across, planes, .. } = self.blocks;
         for (plane, sources) in sources.chunks_mut(across).enumerate() {
             for (source, part) in sources.iter_mut().zip(row.chunks_mut(width as usize * self.samples.per_pixel)) {
-                let levels = self.samples.read_row(source, width)?;
+                let levels = T::read_row(&mut self.samples, source, width)?;
                 if planes == 1 {
                     part.copy_from_slice(&levels[..part.len()]);
                 } else {

@@ -127,13 +127,18 @@ impl Photometric {
         }
     }
 
+    /// Whether the samples are the pixels already.
+    pub fn is_as_stored(&self) -> bool {
+        let is_direct = matches!(self.model, Model::Grey { inverted: false } | Model::Rgb | Model::Cmyk);
+        is_direct && self.per_pixel == self.channels().count()
+    }
+
     /// Adds the pixels of one row to `out`.
     pub fn append(&mut self, row: &[u16], out: &mut Vec<u8>) {
         let mut levels = std::mem::take(&mut self.levels);
         levels.clear();
-        let as_stored = self.per_pixel == self.channels().count();
         match &self.model {
-            Model::Grey { inverted: false } | Model::Rgb | Model::Cmyk if as_stored => levels.extend(row),
+            _ if self.is_as_stored() => levels.extend(row),
             Model::Grey { inverted: true } if self.per_pixel == 1 => levels.extend(row.iter().map(|level| !level)),
             Model::Grey { inverted: true } => {
                 self.each(row, &mut levels, |pixel| self.straight(pixel).map(|grey: u16| !grey) as [u16; 1])

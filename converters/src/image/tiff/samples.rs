@@ -126,8 +126,25 @@ impl Samples {
         (width as usize * self.interleaved() * self.bits).div_ceil(8)
     }
 
-    /// The next row of a block, as palette indices or as levels from 0 to 65535.
-    pub fn read_row(&mut self, source: &mut dyn Read, width: u32) -> io::Result<&[u16]> {
+    /// Whether a row can be read as the bytes that it is stored in.
+    pub fn are_bytes(&self) -> bool {
+        self.bits == 8 && self.kind == Kind::Unsigned
+    }
+
+    fn read_bytes(&mut self, source: &mut dyn Read, width: u32) -> io::Result<&[u8]> {
+        self.bytes.resize(self.row_bytes(width), 0);
+        source.read_exact(&mut self.bytes)?;
+        match (self.predictor, self.interleaved()) {
+            (Predictor::None, _) => {}
+            (_, 1) => accumulate_pixels::<1>(&mut self.bytes),
+            (_, 3) => accumulate_pixels::<3>(&mut self.bytes),
+            (_, 4) => accumulate_pixels::<4>(&mut self.bytes),
+            (_, stride) => accumulate::<1>(&mut self.bytes, stride, true),
+        }
+        Ok(&self.bytes)
+    }
+
+    fn read_levels(&mut self, source: &mut dyn Read, width: u32) -> io::Result<&[u16]> {
         self.bytes.resize(self.row_bytes(width), 0);
         self.levels.resize(width as usize * self.interleaved(), 0);
         source.read_exact(&mut self.bytes)?;
@@ -179,6 +196,35 @@ impl Samples {
             count -= self.bits;
             *level = (((held >> count & ((1 << self.bits) - 1)) * scale) >> 16) as u16;
         }
+    }
+}
+
+/// A sample as it is read.
+pub(super) trait Sample: Copy + Default {
+    /// The next row of a block.
+    fn read_row<'a>(samples: &'a mut Samples, source: &mut dyn Read, width: u32) -> io::Result<&'a [Self]>;
+}
+
+/// Only for samples that [are bytes](Samples::are_bytes).
+impl Sample for u8 {
+    fn read_row<'a>(samples: &'a mut Samples, source: &mut dyn Read, width: u32) -> io::Result<&'a [Self]> {
+        samples.read_bytes(source, width)
+    }
+}
+
+/// A palette index, or a level from 0 to 65535.
+impl Sample for u16 {
+    fn read_row<'a>(samples: &'a mut Samples, source: &mut dyn Read, width: u32) -> io::Result<&'a [Self]> {
+        samples.read_levels(source, width)
+    }
+}
+
+/// Adds to each pixel of `N` one-byte samples the one before it.
+fn accumulate_pixels<const N: usize>(row: &mut [u8]) {
+    let mut sum = [0_u8; N];
+    for pixel in row.as_chunks_mut::<N>().0 {
+        sum = std::array::from_fn(|at| sum[at].wrapping_add(pixel[at]));
+        *pixel = sum;
     }
 }
 

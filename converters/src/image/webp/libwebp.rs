@@ -5,7 +5,9 @@
 use std::ptr::{null, null_mut};
 
 use glovebox_protocol::Failure;
-use libwebp_sys::{VP8StatusCode, WEBP_CSP_MODE, WebPBitstreamFeatures, WebPDecoderConfig, WebPRGBABuffer};
+use libwebp_sys::{
+    VP8StatusCode, WEBP_CSP_MODE, WebPBitstreamFeatures, WebPDecoderConfig, WebPRGBABuffer, WebPYUVABuffer,
+};
 
 /// The width, height and alpha flag at the start of a file or of a picture's chunks.
 pub(super) fn header(data: &[u8]) -> Result<(u32, u32, bool), Failure> {
@@ -53,6 +55,41 @@ pub(in crate::image) fn decode(data: &[u8], width: u32, height: u32, alpha: bool
     }
     pixels.truncate(usize::try_from(rows).unwrap_or(0) * stride);
     if pixels.is_empty() { Err(loss) } else { Ok(Decoded { pixels, loss: Some(loss) }) }
+}
+
+/// Decodes a lossy still without alpha as it is stored: Y, and at half the size Cb and Cr, in video's range. Without
+/// `smoothing`, the edges of blocks are left as they are. `None` if it is another kind of picture, or damaged.
+pub(super) fn decode_planes(data: &[u8], width: u32, height: u32, smoothing: bool) -> Option<[Vec<u8>; 3]> {
+    const LOSSY: i32 = 1;
+    let mut config = WebPDecoderConfig::new().ok()?;
+    // SAFETY: the pointer and length are those of a slice, and the features are valid for writing.
+    check(unsafe { libwebp_sys::WebPGetFeatures(data.as_ptr(), data.len(), &mut config.input) }).ok()?;
+    let found = config.input;
+    if (found.format, found.has_alpha, found.width, found.height) != (LOSSY, 0, width as i32, height as i32) {
+        return None;
+    }
+    let sizes = [1, 2, 2].map(|step| [width, height].map(|side| side.div_ceil(step) as usize));
+    let [mut y, mut u, mut v] = sizes.map(|[width, height]| vec![0; width * height]);
+    config.options.bypass_filtering = (!smoothing).into();
+    config.output.colorspace = WEBP_CSP_MODE::MODE_YUV;
+    config.output.is_external_memory = 1;
+    config.output.u.YUVA = WebPYUVABuffer {
+        y: y.as_mut_ptr(),
+        u: u.as_mut_ptr(),
+        v: v.as_mut_ptr(),
+        a: null_mut(),
+        y_stride: sizes[0][0] as i32,
+        u_stride: sizes[1][0] as i32,
+        v_stride: sizes[2][0] as i32,
+        a_stride: 0,
+        y_size: y.len(),
+        u_size: u.len(),
+        v_size: v.len(),
+        a_size: 0,
+    };
+    // SAFETY: as in `decode`.
+    check(unsafe { libwebp_sys::WebPDecode(data.as_ptr(), data.len(), &mut config) }).ok()?;
+    Some([y, u, v])
 }
 
 fn check(status: VP8StatusCode) -> Result<(), Failure> {

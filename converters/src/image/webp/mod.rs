@@ -3,10 +3,11 @@
 mod chunks;
 pub(super) mod libwebp;
 
+use fearless_simd::{Level, dispatch};
 use glovebox_common::Context;
 use glovebox_common::picture::{Channels, Colour, Depth, Picture, Raster};
-use glovebox_media::{Facts, Format, Timing, WarningKind};
-use glovebox_pipeline::{Decoder, Pipeline, over};
+use glovebox_media::{Facts, Format, Target, Timing, WarningKind};
+use glovebox_pipeline::{Decoder, Pipeline, Plane, over};
 use glovebox_protocol::Failure;
 
 use self::chunks::{Contents, Frame};
@@ -44,7 +45,7 @@ impl Decoder for Webp {
     }
 
     fn decode(self: Box<Self>, pages: &[u32], out: &mut Pipeline) -> Result<(), Failure> {
-        let Contents { width, height, alpha, .. } = self.contents;
+        let Contents { width, height, .. } = self.contents;
         let mut picture = Picture::new(1, width, height);
         picture.orientation = self.exif.orientation;
         picture.colour = self.exif.colour();
@@ -55,13 +56,7 @@ impl Decoder for Webp {
         if self.contents.animated {
             self.animation(&picture, pages, out)?;
         } else {
-            let data = chunks::bytes(&mut self.cx.input(), &self.contents.frames[0].data)?;
-            let raster = Raster::new(width, height, if alpha { Channels::Rgba } else { Channels::Rgb }, Depth::Eight);
-            let Decoded { pixels, loss } = libwebp::decode(&data, width, height, alpha)?;
-            loss.map_or(Ok(()), |loss| partial::accept(&self.cx, loss))?;
-            out.begin(picture, raster)?;
-            out.rows(&pixels)?;
-            partial::send_blank_rows(&raster, height as usize - pixels.len() / raster.row_bytes(), out)?;
+            self.still(picture, out)?;
         }
         if self.contents.short && !partial::has_warned(&self.cx) {
             self.cx.warn(WarningKind::Repaired, "the WebP is shorter than its header says");
@@ -71,6 +66,27 @@ impl Decoder for Webp {
 }
 
 impl Webp {
+    fn still(&self, picture: Picture, out: &mut Pipeline) -> Result<(), Failure> {
+        let Contents { width, height, alpha, .. } = self.contents;
+        let data = chunks::bytes(&mut self.cx.input(), &self.contents.frames[0].data)?;
+        // At half the size or less, colour need not be enlarged first. At a quarter, a coarse output shows no blocks.
+        let share = |factor: fn(&Target) -> f64| {
+            let wanted = out.finest(&picture, factor);
+            (wanted[0] / picture.size[0]).max(wanted[1] / picture.size[1])
+        };
+        let smoothing = share(|target| if target.encoding.is_coarse() { 1.0 } else { f64::INFINITY }) > 0.25;
+        let is_shrunk = !alpha && share(|_| 1.0) <= 0.5;
+        if let Some(planes) = is_shrunk.then(|| libwebp::decode_planes(&data, width, height, smoothing)).flatten() {
+            return send_planes(picture, [width, height], planes, out);
+        }
+        let raster = Raster::new(width, height, if alpha { Channels::Rgba } else { Channels::Rgb }, Depth::Eight);
+        let Decoded { pixels, loss } = libwebp::decode(&data, width, height, alpha)?;
+        loss.map_or(Ok(()), |loss| partial::accept(&self.cx, loss))?;
+        out.begin(picture, raster)?;
+        out.rows(&pixels)?;
+        partial::send_blank_rows(&raster, height as usize - pixels.len() / raster.row_bytes(), out)
+    }
+
     fn animation(&self, template: &Picture, pages: &[u32], out: &mut Pipeline) -> Result<(), Failure> {
         let Contents { width, height, alpha, plays, ref frames, .. } = self.contents;
         let (mut input, animated) = (self.cx.input(), self.facts().frames > 1);
@@ -106,6 +122,31 @@ impl Webp {
         }
         Ok(())
     }
+}
+
+/// Stretches video's range to JFIF's, a strip at a time.
+fn send_planes(picture: Picture, size: [u32; 2], mut planes: [Vec<u8>; 3], out: &mut Pipeline) -> Result<(), Failure> {
+    const STRIP_ROWS: usize = 32;
+    let plane = |step: u32| Plane {
+        size: size.map(|side| side.div_ceil(step)),
+        extent: picture.size.map(|side| side / f64::from(step)),
+    };
+    let shapes = [1, 2, 2].map(plane);
+    out.begin_planes(picture.clone(), &shapes)?;
+    for strip in 0..(size[1] as usize).div_ceil(STRIP_ROWS) {
+        for (index, (samples, shape)) in planes.iter_mut().zip(shapes).enumerate() {
+            // The level that stays, what it becomes, and the gain in 128ths over 1.
+            let (rows, from, to, gain) =
+                if index == 0 { (STRIP_ROWS, 16, 0, 21) } else { (STRIP_ROWS / 2, 128, 128, 18) };
+            let Some(rows) = samples.chunks_mut(rows * shape.size[0] as usize).nth(strip) else { continue };
+            dispatch!(Level::new(), _ => rows.iter_mut().for_each(|level| {
+                let offset = i16::from(*level).wrapping_sub(from);
+                *level = offset.wrapping_add(offset.wrapping_mul(gain).wrapping_add(64) >> 7).wrapping_add(to).clamp(0, 255) as u8;
+            }));
+            out.plane_rows(index, rows)?;
+        }
+    }
+    Ok(())
 }
 
 /// Draws the top rows of a frame, and says how many they are.

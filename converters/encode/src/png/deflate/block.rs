@@ -43,6 +43,12 @@ pub(super) fn write(symbols: &[Symbol], is_last: bool, tail: Tail, out: &mut Vec
     tail
 }
 
+/// Appends a stored block of no bytes, which ends on a whole byte.
+pub(super) fn write_empty(tail: Tail, out: &mut Vec<u8>) {
+    out.extend(&tail.bits.to_le_bytes()[..(tail.len + 3).div_ceil(8) as usize]);
+    out.extend([0, 0, 0xff, 0xff]);
+}
+
 #[inline(always)]
 fn count(symbols: &[Symbol]) -> [u32; Symbol::INDICES] {
     // With one table, equal neighbours would wait for each other.

@@ -1,8 +1,8 @@
 //! Packs a PNG's rows as a zlib stream (RFC 1950 and 1951).
 //!
 //! A general packer looks for a repeat at every byte. This one knows the size of a pixel, and takes
-//! half the time of zlib-rs at level 2 for files that are mostly smaller. libdeflate cannot stream, and
-//! ISA-L's files are larger.
+//! half the time of zlib-rs at level 2 for files that are mostly smaller. Where they are not, zlib-rs
+//! writes a stretch of the same stream. libdeflate cannot stream, and ISA-L's files are larger.
 
 mod block;
 mod huffman;
@@ -11,8 +11,12 @@ mod symbols;
 #[cfg(test)]
 mod tests;
 
+use std::io::{self, Write};
+
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
+use flate2::write::ZlibEncoder;
+use flate2::{Compress, Compression};
 use simd_adler32::Adler32;
 
 use self::block::Tail;
@@ -36,6 +40,8 @@ pub(super) struct Deflater {
     symbols: (Vec<Symbol>, usize),
     checksum: Adler32,
     tail: Tail,
+    /// While it has the stream, no symbols wait and there is no tail.
+    general: Option<ZlibEncoder<Vec<u8>>>,
     /// The stream so far. The caller may take from it at any time.
     pub packed: Vec<u8>,
 }
@@ -50,20 +56,18 @@ impl Deflater {
             symbols: (Vec::new(), 0),
             checksum: Adler32::new(),
             tail: Tail::default(),
+            general: None,
             packed: ZLIB_HEADER.to_vec(),
         }
     }
 
     /// Packs the one or more bytes that `fill` appends. `is_flat` says that they are unfiltered rows.
-    pub fn pack(&mut self, is_flat: bool, is_last: bool, fill: impl FnOnce(&mut Vec<u8>)) {
-        let too_old = self.searched.saturating_sub(WINDOW);
-        self.window.drain(..too_old);
-        self.searched -= too_old;
-        self.finder.slide(too_old);
-        let first = self.window.len();
-        fill(&mut self.window);
-        self.checksum.write(&self.window[first..]);
-
+    pub fn pack(&mut self, is_flat: bool, is_last: bool, fill: impl FnOnce(&mut Vec<u8>)) -> io::Result<()> {
+        if let Some(mut general) = self.general.take() {
+            general.flush()?;
+            self.packed.append(general.get_mut());
+        }
+        let first = self.extend_window(fill);
         for start in (first..self.window.len()).step_by(SEARCH_BYTES) {
             let end = self.window.len().min(start + SEARCH_BYTES);
             let is_last = is_last && end == self.window.len();
@@ -73,6 +77,54 @@ impl Deflater {
             self.packed.extend(self.tail.byte());
             self.packed.extend(self.checksum.finish().to_be_bytes());
         }
+        Ok(())
+    }
+
+    /// The same with zlib-rs.
+    pub fn pack_generally(
+        &mut self,
+        level: Compression,
+        is_last: bool,
+        fill: impl FnOnce(&mut Vec<u8>),
+    ) -> io::Result<()> {
+        let mut general = self.general.take().map_or_else(|| self.hand_over(level), Ok)?;
+        let first = self.extend_window(fill);
+        self.searched = self.window.len();
+        general.write_all(&self.window[first..])?;
+        if is_last {
+            self.packed.extend(general.finish()?);
+            self.packed.extend(self.checksum.finish().to_be_bytes());
+        } else {
+            self.packed.append(general.get_mut());
+            self.general = Some(general);
+        }
+        Ok(())
+    }
+
+    /// Writes all that waits, up to a whole byte, and gives a packer that goes on from there.
+    fn hand_over(&mut self, level: Compression) -> io::Result<ZlibEncoder<Vec<u8>>> {
+        let mut general = Compress::new(level, false);
+        if !self.window.is_empty() {
+            let (rest, (room, waiting)) = (&self.window[self.searched..], &mut self.symbols);
+            let mut symbols = Symbols::new(room, std::mem::take(waiting), rest.len());
+            symbols.literals(rest, rest.len());
+            let tail = block::write(symbols.end(), false, std::mem::take(&mut self.tail), &mut self.packed);
+            block::write_empty(tail, &mut self.packed);
+            general.set_dictionary(&self.window[self.window.len().saturating_sub(WINDOW)..])?;
+        }
+        Ok(ZlibEncoder::new_with_compress(Vec::new(), general))
+    }
+
+    /// Returns where the new bytes begin.
+    fn extend_window(&mut self, fill: impl FnOnce(&mut Vec<u8>)) -> usize {
+        let too_old = self.searched.saturating_sub(WINDOW);
+        self.window.drain(..too_old);
+        self.searched -= too_old;
+        self.finder.slide(too_old);
+        let first = self.window.len();
+        fill(&mut self.window);
+        self.checksum.write(&self.window[first..]);
+        first
     }
 
     /// Goes on as far as `end`, and writes a block if there is enough for one.

@@ -13,9 +13,19 @@ const ROW_BYTES: usize = 3600;
 
 /// Packs each part in a call of its own, checks the round trip, and returns the packed size.
 fn round_trip(pixel_bytes: usize, parts: &[(&[u8], bool)]) -> usize {
+    round_trip_in_turns(pixel_bytes, parts, 0)
+}
+
+/// zlib-rs packs the parts whose bits are set in `general`.
+fn round_trip_in_turns(pixel_bytes: usize, parts: &[(&[u8], bool)], mut general: u8) -> usize {
     let mut deflater = Deflater::new(pixel_bytes, ROW_BYTES);
     for (index, (part, is_flat)) in parts.iter().enumerate() {
-        deflater.pack(*is_flat, index + 1 == parts.len(), |window| window.extend_from_slice(part));
+        let (is_last, fill) = (index + 1 == parts.len(), |window: &mut Vec<u8>| window.extend_from_slice(part));
+        match general & 1 {
+            0 => deflater.pack(*is_flat, is_last, fill).unwrap(),
+            _ => deflater.pack_generally(flate2::Compression::default(), is_last, fill).unwrap(),
+        }
+        general >>= 1;
     }
     let (mut reader, mut unpacked) = (ZlibDecoder::new(&deflater.packed[..]), Vec::new());
     reader.read_to_end(&mut unpacked).unwrap();
@@ -41,6 +51,14 @@ fn runs_of_every_length_come_back() {
             round_trip(pixel_bytes, &[(&[vec![0; len], noise(40)].concat(), is_flat)]);
         }
     }
+}
+
+#[test]
+fn two_packers_take_any_turns_in_one_stream_and_share_its_history() {
+    for (general, len) in (0..32).flat_map(|general| [1, 33, 70, 9001].map(|len| (general, len))) {
+        round_trip_in_turns(3, &[(&noise(len)[..], true); 5], general);
+    }
+    assert!(round_trip_in_turns(3, &[(&noise(9001)[..], true); 5], 0b11110) < 10_000);
 }
 
 #[test]

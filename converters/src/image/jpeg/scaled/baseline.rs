@@ -11,7 +11,7 @@ use glovebox_protocol::Failure;
 
 use super::coding::{Coding, Scan};
 use super::entropy::Entropy;
-use super::huffman::{Bits, PairTable, Table, value};
+use super::huffman::{Bits, Class, PairTable, Table, value};
 use super::idct::{Blocks, Idct};
 
 /// Rows of coding units in a strip, which makes its rows a multiple of the resizer's batch.
@@ -50,11 +50,11 @@ impl Baseline {
             // The colour planes share a table, as a rule, and it had better be in the cache only once.
             let shared = ac_tables.get_mut(ac)?;
             if shared.is_none() {
-                *shared = Some(Rc::new(PairTable::new(coding.table(1, ac)?)));
+                *shared = Some(Rc::new(PairTable::new(coding.table(Class::Ac, ac)?)));
             }
             Some(Component {
                 per_unit,
-                dc: coding.table(0, dc)?,
+                dc: coding.table(Class::Dc, dc)?,
                 ac: shared.clone()?,
                 prediction: 0,
                 batch: vec![Blocks::EMPTY; per_unit[0] * per_unit[1]],

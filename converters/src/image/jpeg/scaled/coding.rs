@@ -1,6 +1,6 @@
 //! The segments that say how a JPEG's pixels are coded. Whatever is unusual gives `None`.
 
-use super::huffman::Table;
+use super::huffman::{Class, Table};
 
 /// One of the picture's planes.
 #[derive(Clone, Copy)]
@@ -26,8 +26,8 @@ pub(super) struct Coding {
 pub(super) struct Scan {
     /// The index of each of its components, and the numbers of their DC and AC tables.
     pub parts: Vec<(usize, [usize; 2])>,
-    /// Whether it holds the first coefficient, and whether it adds one bit to an earlier scan's.
-    pub has_dc: bool,
+    /// The places of its first and last coefficients, and whether it adds one bit to an earlier scan's.
+    pub band: [u8; 2],
     pub refines: bool,
     /// The lowest bit that it holds.
     pub shift: u8,
@@ -86,20 +86,19 @@ impl Coding {
     }
 
     pub fn scan(&self, body: &[u8]) -> Option<Scan> {
-        let [count @ 1..=3, parts @ .., first, _, bits] = body else { return None };
+        let [count @ 1..=3, parts @ .., first, last, bits] = body else { return None };
         let part = |&[id, tables]: &[u8; 2]| {
             let component = self.components.iter().position(|component| component.id == id)?;
             Some((component, [tables >> 4, tables & 15].map(usize::from)))
         };
         let parts: Vec<_> = parts.as_chunks().0.iter().map(part).collect::<Option<_>>()?;
         let regular = parts.len() == usize::from(*count) && parts.is_sorted_by(|a, b| a.0 < b.0);
-        regular.then_some(Scan { parts, has_dc: *first == 0, refines: bits >> 4 != 0, shift: bits & 15 })
+        regular.then_some(Scan { parts, band: [*first, *last], refines: bits >> 4 != 0, shift: bits & 15 })
     }
 
-    /// `class` is 0 for DC and 1 for AC.
-    pub fn table(&self, class: usize, number: usize) -> Option<Table> {
-        let (counts, symbols) = self.tables[class].get(number)?.split_first_chunk()?;
-        Table::new(counts, symbols, class == 0)
+    pub fn table(&self, class: Class, number: usize) -> Option<Table> {
+        let (counts, symbols) = self.tables[usize::from(class != Class::Dc)].get(number)?.split_first_chunk()?;
+        Table::new(counts, symbols, class)
     }
 
     pub fn quantiser(&self, component: usize) -> Option<[u16; 64]> {

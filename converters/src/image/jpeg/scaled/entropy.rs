@@ -8,7 +8,7 @@ use glovebox_protocol::Failure;
 
 use super::huffman::{BUFFER_BYTES, Bits, Buffer};
 
-/// More than sixteen coding units of ten blocks can take.
+/// More than 160 blocks can take.
 const LOW_WATER: usize = 40 << 10;
 
 pub(super) struct Entropy<'a, R> {
@@ -40,7 +40,7 @@ impl<'a, R: BufRead + Seek> Entropy<'a, R> {
         Self { input, bytes, len: 0, position: 0, end: None, interval, until_restart: interval, restarts: 0 }
     }
 
-    /// Gets ready for up to `most` units, which is at most sixteen.
+    /// Gets ready for up to `most` units, which have at most 160 blocks.
     pub fn next_run(&mut self, most: usize) -> Result<Run, Failure> {
         let restarted = self.until_restart == 0;
         if restarted {

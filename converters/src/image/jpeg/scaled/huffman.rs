@@ -10,7 +10,7 @@ const QUICK_BITS: u32 = 11;
 /// The most bits that the value after a code has in an 8-bit JPEG.
 const MAX_VALUE_BITS: u8 = 11;
 /// A step that takes any block past its last coefficient.
-const END_OF_BLOCK: u8 = 64;
+pub(super) const END_OF_BLOCK: u8 = 64;
 
 pub(super) const BUFFER_BYTES: usize = 1 << 17;
 /// Coded bytes without their stuffing, and room to load a word at the last of them.
@@ -26,6 +26,22 @@ pub(super) fn value([bits, mask]: Raw) -> i32 {
     if bits > mask >> 1 { bits } else { bits.wrapping_sub(mask) }
 }
 
+/// The other way.
+#[inline(always)]
+pub(super) fn raw(value: i16) -> Raw {
+    let mask = (0xffff_u32 >> value.unsigned_abs().leading_zeros()) as u16 & 0x7fff;
+    [if value < 0 { mask.wrapping_add_signed(value) } else { value.cast_unsigned() }, mask]
+}
+
+/// What a table's symbols stand for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Class {
+    Dc,
+    Ac,
+    /// In a progressive file, the end of a block has a value too: how many more blocks end there.
+    ProgressiveAc,
+}
+
 #[derive(Clone, Copy, Default)]
 #[repr(align(4))]
 struct Symbol {
@@ -37,16 +53,16 @@ struct Symbol {
 }
 
 impl Symbol {
-    fn new(code_bits: u8, byte: u8, is_dc: bool) -> Self {
+    fn new(code_bits: u8, byte: u8, class: Class) -> Self {
         let (step, value_bits) = match (byte >> 4, byte & 15) {
-            _ if is_dc => (0, byte),
-            (..15, 0) => (END_OF_BLOCK, 0),
+            _ if class == Class::Dc => (0, byte),
+            (run_bits @ ..15, 0) => (END_OF_BLOCK, if class == Class::ProgressiveAc { run_bits } else { 0 }),
             (zeros, value_bits) => (zeros + 1, value_bits),
         };
-        match value_bits {
-            ..=MAX_VALUE_BITS => Self { bits: code_bits + value_bits, step, mask: (1 << value_bits) - 1 },
-            _ => Self::default(),
+        if value_bits > MAX_VALUE_BITS && step != END_OF_BLOCK {
+            return Self::default();
         }
+        Self { bits: code_bits + value_bits, step, mask: (1 << value_bits) - 1 }
     }
 }
 
@@ -63,12 +79,12 @@ pub(super) struct Table {
 
 impl Table {
     /// From the count of codes of each length, and their symbols. `None` if there are too many.
-    pub fn new(counts: &[u8; 16], symbols: &[u8], is_dc: bool) -> Option<Self> {
+    pub fn new(counts: &[u8; 16], symbols: &[u8], class: Class) -> Option<Self> {
         let mut table = Self { quick: blank_table(), codes: Vec::new() };
         let lengths = (1..).zip(counts).flat_map(|(bits, count)| std::iter::repeat_n(bits, usize::from(*count)));
         let mut next = 0_u32;
         for (bits, byte) in lengths.zip(symbols) {
-            let (symbol, end) = (Symbol::new(bits, *byte, is_dc), next + (1 << (16 - bits)));
+            let (symbol, end) = (Symbol::new(bits, *byte, class), next + (1 << (16 - bits)));
             if u32::from(bits) <= QUICK_BITS {
                 let [from, to] = [next, end].map(|pattern| (pattern >> (16 - QUICK_BITS)) as usize);
                 table.quick.get_mut(from..to)?.fill(symbol);
@@ -169,6 +185,18 @@ impl<'a> Bits<'a> {
     pub fn bit(&mut self) -> bool {
         self.refill();
         self.take(1) & 1 == 1
+    }
+
+    /// The next `count` bits, which are at most 63, from the top of a word.
+    #[inline(always)]
+    pub fn many(&mut self, count: u32) -> u64 {
+        let mut some = |count: u32| {
+            self.refill();
+            let taken = self.window & !(u64::MAX >> count);
+            self.take(count as u8);
+            taken
+        };
+        if count <= 32 { some(count) } else { some(32) | some(count - 32) >> 32 }
     }
 
     /// The next symbol's step and value. `None` if the table has no such code.

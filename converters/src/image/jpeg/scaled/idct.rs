@@ -10,7 +10,7 @@ use glovebox_common::simd::{LANES, round};
 use super::huffman::Raw;
 
 /// Where each coefficient of a block comes in the file.
-const ZIGZAG: [[u8; 8]; 8] = [
+pub(super) const ZIGZAG: [[u8; 8]; 8] = [
     [0, 1, 5, 6, 14, 15, 27, 28],
     [2, 4, 7, 13, 16, 26, 29, 42],
     [3, 8, 12, 17, 25, 30, 41, 43],

@@ -4,6 +4,7 @@
 //! It keeps only the frequencies that the output can show, at any number of eighths, and leaves the
 //! planes apart for the pipeline to resize. Every other file is left to libjpeg.
 
+mod band;
 mod baseline;
 mod coding;
 mod entropy;
@@ -22,6 +23,7 @@ use glovebox_worker::Reader;
 use self::baseline::Baseline;
 use self::coding::Coding;
 use self::entropy::Entropy;
+use self::progressive::Progressive;
 use super::headers::Headers;
 use crate::image::partial;
 
@@ -42,16 +44,16 @@ pub(super) fn decode(
     let wanted = [out.finest(picture, headroom), out.finest(picture, colour)];
     let size = |index: usize| [0, 1].map(|axis| block_size(wanted[index.min(1)][axis] / coding.extent(index)[axis]));
     let sizes: Vec<_> = (0..coding.components.len()).map(size).collect();
-    if sizes[0] == [8, 8] && !coding.has_fractional_sampling() {
+    // At the full size, planes pay only if they stay planes.
+    let stays_in_planes = sizes.len() == 3 && out.keeps_planes(picture);
+    if sizes[0] == [8, 8] && !stays_in_planes && !coding.has_fractional_sampling() {
         return Ok(false);
     }
     if coding.progressive {
         // Colour is at most as fine as brightness, which is all that the eye asks of it.
-        let planes = (sizes[0] == [1, 1]).then(|| progressive::read(coding, scan, input)).flatten();
-        let Some(planes) = planes else { return Ok(false) };
-        out.begin_planes(picture.clone(), &planes.iter().map(|(plane, _)| *plane).collect::<Vec<_>>())?;
-        planes.iter().enumerate().try_for_each(|(index, (_, pixels))| out.plane_rows(index, pixels))?;
-        return Ok(true);
+        let sizes = if sizes[0] == [1, 1] { vec![[1, 1]; sizes.len()] } else { sizes };
+        let Some(progressive) = Progressive::read(coding, &scan, &sizes, input) else { return Ok(false) };
+        return progressive.send(picture.clone(), out).map(|()| true);
     }
     let Some(baseline) = Baseline::new(&coding, &scan, &sizes) else { return Ok(false) };
     // Only libjpeg finds its way on after damage, and rows that have been sent cannot be taken back.

@@ -1,90 +1,207 @@
-//! Reads only the mean of each block of a progressive JPEG. The scans of finer detail, which are
-//! most of the file, are skipped.
+//! Reads a progressive JPEG, and keeps only the coefficients that the output can show.
 
 use std::io::{BufRead, Seek};
 
+use fearless_simd::{Level, dispatch};
+use glovebox_common::picture::Picture;
 use glovebox_common::simd::LANES;
-use glovebox_pipeline::Plane;
+use glovebox_pipeline::{Pipeline, Plane};
+use glovebox_protocol::Failure;
 
+use super::band::{Band, Block, Kept};
 use super::coding::{Coding, Scan};
 use super::entropy::Entropy;
-use super::huffman::value;
+use super::huffman::{Class, raw, value};
+use super::idct::{Blocks, Idct};
 use crate::image::jpeg::headers::{END_OF_IMAGE, START_OF_SCAN, next_segment};
 
-/// The first coefficient of each block of one component.
-struct Means {
+/// Rows of coding units that are drawn at a time, which makes a strip's rows a multiple of the resizer's batch.
+const STRIP_UNITS: usize = 4;
+/// The blocks of one component that are read at a time.
+const RUN_BLOCKS: usize = 160;
+
+/// All that is kept of the file.
+pub(super) struct Progressive {
+    components: Vec<Component>,
+    /// Rows of coding units.
+    rows: usize,
+}
+
+struct Component {
+    /// Its blocks, across and down, with the padding of whole units.
+    blocks: [usize; 2],
+    /// The pixels that a block becomes.
+    size: [usize; 2],
     plane: Plane,
+    kept: Kept,
+    /// The kept coefficients of each block.
     values: Vec<i16>,
+    /// For each block, a bit for each coefficient that is not zero. Without it, a later scan could not be read.
+    nonzero: Vec<u64>,
     /// Known once its first scan has been read.
-    step: Option<u16>,
+    quantiser: Option<[u16; 64]>,
 }
 
-/// Each component at one pixel to a block. `input` is at the data of `scan`.
-pub(super) fn read(mut coding: Coding, scan: Scan, input: &mut (impl BufRead + Seek)) -> Option<Vec<(Plane, Vec<u8>)>> {
-    let means = |index: usize| {
-        let size = [0, 1].map(|axis| coding.units()[axis] * coding.components[index].blocks[axis]);
-        let plane = Plane { size: size.map(|side| side as u32), extent: coding.extent(index) };
-        Means { plane, values: vec![0; size[0] * size[1]], step: None }
-    };
-    let mut components: Vec<_> = (0..coding.components.len()).map(means).collect();
-    read_scan(&coding, &scan, input, &mut components)?;
-    let mut body = Vec::new();
-    loop {
-        match next_segment(input, &mut body).ok()? {
-            END_OF_IMAGE => return components.into_iter().map(pixels).collect(),
-            START_OF_SCAN => read_scan(&coding, &coding.scan(&body)?, input, &mut components)?,
-            marker => coding.note(marker, &body)?,
-        }
-    }
-}
-
-fn pixels(means: Means) -> Option<(Plane, Vec<u8>)> {
-    let step = i32::from(means.step?);
-    let pixel = |value: &i16| (((i32::from(*value) * step + 4) >> 3) + 128).clamp(0, 255) as u8;
-    Some((means.plane, means.values.iter().map(pixel).collect()))
-}
-
-fn read_scan(coding: &Coding, scan: &Scan, input: &mut (impl BufRead + Seek), components: &mut [Means]) -> Option<()> {
-    if !scan.has_dc {
-        return Some(());
-    }
-    // A component that has a scan to itself is coded block by block, without the padding of whole units.
-    let alone = scan.parts.len() == 1;
-    let [across, down] =
-        if alone { coding.extent(scan.parts[0].0).map(|side| side.ceil() as usize) } else { coding.units() };
-    let mut parts = Vec::new();
-    for &(index, [dc, _]) in &scan.parts {
-        let table = if scan.refines { None } else { Some(coding.table(0, dc)?) };
-        components[index].step.get_or_insert(coding.quantiser(index)?[0]);
-        parts.push((index, if alone { [1, 1] } else { coding.components[index].blocks }, table));
-    }
-    let (mut entropy, mut predictions) = (Entropy::new(input, coding.restart_interval), [0_i32; 3]);
-    for y in 0..down {
-        let mut left = 0;
-        while left < across {
-            let run = entropy.next_run(LANES.min(across - left)).ok()?;
-            if run.restarted {
-                predictions = [0; 3];
+impl Progressive {
+    /// `input` is at the data of `scan`. `sizes` are the pixels that a block of each component becomes.
+    pub fn read(
+        mut coding: Coding,
+        scan: &Scan,
+        sizes: &[[usize; 2]],
+        input: &mut (impl BufRead + Seek),
+    ) -> Option<Self> {
+        let components = sizes.iter().enumerate().map(|(index, size)| Component::new(&coding, index, *size));
+        let mut this = Self { components: components.collect(), rows: coding.units()[1] };
+        this.read_scan(&coding, scan, input)?;
+        let mut body = Vec::new();
+        loop {
+            match next_segment(input, &mut body).ok()? {
+                END_OF_IMAGE => break,
+                START_OF_SCAN => this.read_scan(&coding, &coding.scan(&body)?, input)?,
+                marker => coding.note(marker, &body)?,
             }
-            let mut bits = entropy.bits();
-            for x in left..left + run.units {
-                for &(index, [width, height], ref table) in &parts {
-                    let Means { plane, values, .. } = &mut components[index];
-                    for row in y * height..(y + 1) * height {
-                        for mean in &mut values[row * plane.size[0] as usize + x * width..][..width] {
-                            if let Some(table) = table {
-                                predictions[index] = predictions[index].wrapping_add(value(bits.read(table)?.1));
-                                *mean = (predictions[index] << scan.shift) as i16;
-                            } else {
-                                *mean |= i16::from(bits.bit()) << scan.shift;
+        }
+        this.components.iter().all(|component| component.quantiser.is_some()).then_some(this)
+    }
+
+    pub fn send(self, picture: Picture, out: &mut Pipeline) -> Result<(), Failure> {
+        out.begin_planes(picture, &self.components.iter().map(|component| component.plane).collect::<Vec<_>>())?;
+        let idct = |component: &Component| Idct::new(component.size, component.quantiser.unwrap_or([0; 64]));
+        let idcts: Vec<_> = self.components.iter().map(idct).collect();
+        let (mut batch, mut strip) = (vec![Blocks::EMPTY], Vec::new());
+        for top in (0..self.rows).step_by(STRIP_UNITS) {
+            for (index, (component, idct)) in self.components.iter().zip(&idcts).enumerate() {
+                let per_unit = component.blocks[1] / self.rows;
+                let rows = top * per_unit..self.rows.min(top + STRIP_UNITS) * per_unit;
+                let row_bytes = component.plane.size[0] as usize * component.size[1];
+                strip.resize(rows.len() * row_bytes, 0);
+                for (row, pixels) in rows.zip(strip.chunks_mut(row_bytes)) {
+                    component.draw_row(row, idct, &mut batch[0], pixels);
+                }
+                out.plane_rows(index, &strip)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn read_scan(&mut self, coding: &Coding, scan: &Scan, input: &mut (impl BufRead + Seek)) -> Option<()> {
+        let mut entropy = Entropy::new(input, coding.restart_interval);
+        match (scan.band, &scan.parts[..]) {
+            _ if scan.shift > 13 => return None,
+            ([0, 0], _) => self.read_means(coding, scan, &mut entropy)?,
+            // Of these blocks only the means are kept, so most of the file is skipped.
+            ([(1..), _], &[(index, _)]) if self.components[index].nonzero.is_empty() => {}
+            ([first @ (1..), last @ (..64)], &[(index, [_, table])]) if first <= last => {
+                let band = Band::new(scan, coding.table(Class::ProgressiveAc, table)?);
+                self.components[index].read_band(band, unpadded(coding, index), &mut entropy)?;
+            }
+            _ => return None,
+        }
+        entropy.finish().ok()?.then_some(())
+    }
+
+    fn read_means<R: BufRead + Seek>(&mut self, coding: &Coding, scan: &Scan, entropy: &mut Entropy<R>) -> Option<()> {
+        let alone = scan.parts.len() == 1;
+        let [across, down] = if alone { unpadded(coding, scan.parts[0].0) } else { coding.units() };
+        let mut parts = Vec::new();
+        for &(index, [dc, _]) in &scan.parts {
+            let table = if scan.refines { None } else { Some(coding.table(Class::Dc, dc)?) };
+            self.components[index].quantiser.get_or_insert(coding.quantiser(index)?);
+            parts.push((index, if alone { [1, 1] } else { coding.components[index].blocks }, table));
+        }
+        let mut predictions = [0_i32; 3];
+        for y in 0..down {
+            let mut left = 0;
+            while left < across {
+                let run = entropy.next_run(LANES.min(across - left)).ok()?;
+                if run.restarted {
+                    predictions = [0; 3];
+                }
+                let mut bits = entropy.bits();
+                for x in left..left + run.units {
+                    for &(index, [width, height], ref table) in &parts {
+                        let Component { blocks, kept, values, .. } = &mut self.components[index];
+                        for row in y * height..(y + 1) * height {
+                            for column in x * width..(x + 1) * width {
+                                let mean = &mut values[(row * blocks[0] + column) * kept.places.len()];
+                                if let Some(table) = table {
+                                    predictions[index] = predictions[index].wrapping_add(value(bits.read(table)?.1));
+                                    *mean = (predictions[index] << scan.shift) as i16;
+                                } else {
+                                    *mean |= i16::from(bits.bit()) << scan.shift;
+                                }
                             }
                         }
                     }
                 }
+                entropy.advance(Some(bits.position())).ok()?;
+                left += run.units;
             }
-            entropy.advance(Some(bits.position())).ok()?;
-            left += run.units;
+        }
+        Some(())
+    }
+}
+
+/// A component that has a scan to itself is coded block by block, without the padding of whole units.
+fn unpadded(coding: &Coding, component: usize) -> [usize; 2] {
+    coding.extent(component).map(|side| side.ceil() as usize)
+}
+
+impl Component {
+    fn new(coding: &Coding, index: usize, size: [usize; 2]) -> Self {
+        let blocks = [0, 1].map(|axis| coding.units()[axis] * coding.components[index].blocks[axis]);
+        let pixels = [blocks[0].next_multiple_of(LANES) * size[0], blocks[1] * size[1]];
+        let extent = [0, 1].map(|axis| coding.extent(index)[axis] * size[axis] as f64);
+        let (kept, count) = (Kept::new(size), blocks[0] * blocks[1]);
+        Self {
+            blocks,
+            size,
+            plane: Plane { size: pixels.map(|side| side as u32), extent },
+            values: vec![0; count * kept.places.len()],
+            nonzero: vec![0; if size == [1, 1] { 0 } else { count }],
+            kept,
+            quantiser: None,
         }
     }
-    entropy.finish().ok()?.then_some(())
+
+    fn read_band<R: BufRead + Seek>(
+        &mut self,
+        mut band: Band,
+        [across, down]: [usize; 2],
+        entropy: &mut Entropy<R>,
+    ) -> Option<()> {
+        let count = self.kept.places.len();
+        for y in 0..down {
+            let mut left = 0;
+            while left < across {
+                let run = entropy.next_run(RUN_BLOCKS.min(across - left)).ok()?;
+                if run.restarted {
+                    band.restart();
+                }
+                let first = y * self.blocks[0] + left;
+                let blocks =
+                    self.values[first * count..].chunks_exact_mut(count).zip(&mut self.nonzero[first..][..run.units]);
+                let blocks = blocks.map(|(values, nonzero)| Block { values, nonzero, kept: &self.kept });
+                // No vectors are used, but the newer instruction sets count bits at once.
+                let end = dispatch!(Level::new(), _ => band.read(entropy.bits(), blocks));
+                entropy.advance(end).ok()?;
+                left += run.units;
+            }
+        }
+        Some(())
+    }
+
+    fn draw_row(&self, row: usize, idct: &Idct, batch: &mut Blocks, pixels: &mut [u8]) {
+        let count = self.kept.places.len();
+        let values = &self.values[row * self.blocks[0] * count..][..self.blocks[0] * count];
+        for (number, blocks) in values.chunks(LANES * count).enumerate() {
+            for (lane, block) in blocks.chunks_exact(count).enumerate() {
+                batch.dc[lane] = block[0].into();
+                for (value, place) in block.iter().zip(&self.kept.places).skip(1) {
+                    batch.ac[usize::from(*place) % 64][lane % LANES] = raw(*value);
+                }
+            }
+            idct.apply(batch, &mut pixels[number * LANES * self.size[0]..], self.plane.size[0] as usize);
+        }
+    }
 }
