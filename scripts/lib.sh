@@ -35,3 +35,32 @@ step() {
     printf '\n== %s (at %d s)\n' "$*" "$SECONDS"
     "$@"
 }
+
+# Installs Node and npm if there are none, and fails if they are too old for the package.
+need_node() {
+    command -v npm >/dev/null || apt_install nodejs npm
+    node -e 'process.exit(process.features.require_module ? 0 : 1)' || { echo "This needs Node 20.19, 22.12 or later." >&2; return 1; }
+}
+
+# The oldest glibc that a release runs on.
+least_glibc=2.28
+
+# The glibc that an executable needs.
+newest_glibc_in() {
+    readelf --wide --version-info "$1" | grep -oP 'GLIBC_\K2\.\d+' | sort --version-sort | tail -n 1
+}
+
+# `cargo build` for the architecture in $1 and the least glibc, with zig as the C compiler and linker.
+portable_build() {
+    local triple=$1-unknown-linux-gnu rust
+    shift
+    pip_install 'ziglang==0.15.*' cargo-zigbuild
+    if [ -d "$(rustc --print target-libdir --target "$triple")" ] || rustup target add "$triple" >&2; then
+        cargo zigbuild --locked --target "$triple.$least_glibc" "$@"
+        return
+    fi
+    echo "Building Rust's standard library for $triple, from conda-forge's sources." >&2
+    rust=$(rustc --version | cut -d ' ' -f 2)
+    [ -d "$tools/rust" ] || micromamba create --yes --quiet -p "$tools/rust" -c conda-forge "rust=$rust" "rust-src=$rust" >&2
+    PATH=$tools/rust/bin:$PATH RUSTC_BOOTSTRAP=1 cargo zigbuild -Zbuild-std --locked --target "$triple.$least_glibc" "$@"
+}

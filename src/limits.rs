@@ -64,7 +64,7 @@ struct Row {
 }
 
 const fn limit(name: &'static str, value_name: &'static str, help: &'static str) -> Setting {
-    Setting { name, value_name, kind: SettingKind::Text, help, operations: Operation::ALL }
+    Setting { name, value_name, kind: SettingKind::Text, help, varies: false, operations: Operation::ALL }
 }
 
 static TABLE: [Row; 8] = [

@@ -64,6 +64,8 @@ pub struct Setting {
     pub kind: SettingKind,
     /// What it does, in a sentence or two.
     pub help: &'static str,
+    /// Whether a variant may have a value of its own.
+    pub varies: bool,
     pub(crate) operations: &'static [Operation],
 }
 

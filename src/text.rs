@@ -37,6 +37,13 @@ impl Text {
         self.pages.iter()
     }
 
+    /// The same with no page's [`words`](Page::words), which are most of its JSON.
+    #[must_use]
+    pub fn without_words(mut self) -> Self {
+        self.pages.has_words = false;
+        self
+    }
+
     /// The plain text, with a form feed between pages.
     pub fn plain(&self) -> Result<String> {
         self.pages.plain().collect()
@@ -69,20 +76,15 @@ pub struct Page {
     pub height: f32,
     /// Empty if the page has no text.
     pub words: Vec<Word>,
-    /// An office document's lines, with tabs between a table's cells.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub text: Option<String>,
+    /// The words, with spaces between them and a newline after each line. A word that is hyphenated at the end
+    /// of a line is whole, on the line where it starts. An office document has tabs between a table's cells.
+    pub text: String,
 }
 
 impl Page {
-    /// The words, with spaces between them and a newline after each line. A word that is hyphenated
-    /// at the end of a line is whole, on the line where it starts.
+    /// A copy of its [`text`](Self::text).
     pub fn plain(&self) -> String {
-        if let Some(text) = &self.text {
-            return text.clone();
-        }
-        let line = |words: &[Word]| words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ") + "\n";
-        join_hyphenated(&self.words).chunk_by(|a, b| a.line == b.line).map(line).collect()
+        self.text.clone()
     }
 }
 
@@ -95,14 +97,21 @@ pub(crate) enum Content {
 }
 
 impl Content {
-    fn into_page(self, page: u32) -> Page {
-        match self {
-            Self::Placed([width, height], words) => Page { page, width, height, words, text: None },
+    fn into_page(self, page: u32, has_words: bool) -> Page {
+        let ([width, height], text, words) = match self {
+            Self::Placed(size, words) => (size, lines(&words), if has_words { words } else { Vec::new() }),
             Self::Flowing(text) => {
-                Page { page, width: 0.0, height: 0.0, words: unplaced_words(&text), text: Some(text) }
+                let words = if has_words { unplaced_words(&text) } else { Vec::new() };
+                ([0.0; 2], text, words)
             }
-        }
+        };
+        Page { page, width, height, words, text }
     }
+}
+
+fn lines(words: &[Word]) -> String {
+    let line = |words: &[Word]| words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ") + "\n";
+    join_hyphenated(words).chunk_by(|a, b| a.line == b.line).map(line).collect()
 }
 
 fn unplaced_words(text: &str) -> Vec<Word> {
@@ -122,11 +131,12 @@ pub(crate) struct Pages {
     spool: Spool,
     /// Each page's number, and where it is in the spool.
     places: Vec<(u32, Range<u64>)>,
+    has_words: bool,
 }
 
 impl Pages {
     pub fn new(spool: Spool) -> Self {
-        Self { spool, places: Vec::new() }
+        Self { spool, places: Vec::new(), has_words: true }
     }
 
     pub fn push(&mut self, page: u32, content: &Content) -> Result<()> {
@@ -146,17 +156,14 @@ impl Pages {
     }
 
     fn iter(&self) -> impl ExactSizeIterator<Item = Result<Page>> {
-        self.places.iter().map(|(page, place)| Ok(self.read(place)?.into_page(*page)))
+        self.places.iter().map(|(page, place)| Ok(self.read(place)?.into_page(*page, self.has_words)))
     }
 
     /// The plain text in pieces, with a form feed before each page but the first.
     fn plain(&self) -> impl Iterator<Item = Result<String>> {
         let mut last = None;
         self.places.iter().map(move |(page, place)| {
-            let text = match self.read(place)? {
-                Content::Flowing(text) => text,
-                placed => placed.into_page(*page).plain(),
-            };
+            let text = self.read(place)?.into_page(*page, false).text;
             Ok(if last.replace(page).is_some_and(|last| last != page) { format!("\x0c{text}") } else { text })
         })
     }

@@ -18,7 +18,7 @@ use crate::named::Named;
 use crate::usage;
 
 /// Variables that are no flag's.
-const OTHER_VARIABLES: [&str; 2] = ["GLOVEBOX_PASSWORD", "GLOVEBOX_WORKER"];
+const OTHER_VARIABLES: [&str; 3] = ["GLOVEBOX_PASSWORD", "GLOVEBOX_URL", "GLOVEBOX_WORKER"];
 
 /// What every long-running subcommand has.
 #[derive(clap::Args)]

@@ -1,5 +1,6 @@
 //! The `glovebox` command. It runs on the host's side, and is its own worker program.
 
+mod attached;
 mod batch;
 mod config;
 mod console;
@@ -126,7 +127,9 @@ fn serve_args_again() -> Result<serve::Args, Error> {
 
 /// Read from the raw arguments, so that a fault in them is reported as JSON too.
 fn wants_json() -> bool {
-    env::args_os().take_while(|argument| argument != "--").any(|argument| argument == "--json")
+    env::args_os()
+        .take_while(|argument| argument != "--")
+        .any(|argument| argument == "--json" || argument == "--attached")
 }
 
 fn usage(message: impl fmt::Display) -> Error {

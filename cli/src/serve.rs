@@ -11,7 +11,7 @@ use glovebox::{Config, Error, Result};
 use glovebox_service::http;
 use tokio::net::{TcpListener, TcpSocket};
 
-use crate::{config::Daemon, secrets::SecretFlags, settings::Settings, usage};
+use crate::{attached, config::Daemon, secrets::SecretFlags, settings::Settings, usage};
 
 const EXAMPLES: &str = "Examples:
   glovebox serve
@@ -25,6 +25,9 @@ pub struct Args {
     /// The address and port to listen on. Any but loopback needs a token, or --allow-anonymous
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080", value_parser = address)]
     listen: SocketAddr,
+    /// Serve the parent alone, on a private socket that is named on stdout, until stdin closes
+    #[arg(long)]
+    attached: bool,
     /// Answer /metrics here, with no token, and not on the main address
     #[arg(long, value_name = "ADDR", value_parser = address)]
     metrics_listen: Option<SocketAddr>,
@@ -130,8 +133,21 @@ impl Args {
     }
 
     fn http(&self) -> Result<http::Settings> {
-        let mut http = http::Settings::default();
+        let mut http = if self.attached { attached::settings() } else { self.access()? };
         let given = &self.clients;
+        http.max_connections = given.max_connections.unwrap_or(http.max_connections);
+        http.max_parts = given.max_parts.unwrap_or(http.max_parts);
+        if !self.attached {
+            http.header_timeout = given.header_timeout.unwrap_or(http.header_timeout);
+            http.body_timeout = given.body_timeout.unwrap_or(http.body_timeout);
+            http.write_timeout = given.write_timeout.unwrap_or(http.write_timeout);
+        }
+        Ok(http)
+    }
+
+    /// Who may use a service on a port, and for what.
+    fn access(&self) -> Result<http::Settings> {
+        let mut http = http::Settings::default();
         http.secrets = self.secrets.read()?;
         http.is_open = self.listen.ip().to_canonical().is_loopback() || self.allow_anonymous;
         let has_keys = !http.secrets.url_keys.is_empty();
@@ -150,11 +166,6 @@ impl Args {
         http.has_metrics = self.metrics_listen.is_none();
         http.cors_origins = self.cors_origin.clone();
         http.allowed_hosts = self.allow_host.clone();
-        http.max_connections = given.max_connections.unwrap_or(http.max_connections);
-        http.max_parts = given.max_parts.unwrap_or(http.max_parts);
-        http.header_timeout = given.header_timeout.unwrap_or(http.header_timeout);
-        http.body_timeout = given.body_timeout.unwrap_or(http.body_timeout);
-        http.write_timeout = given.write_timeout.unwrap_or(http.write_timeout);
         Ok(http)
     }
 }
@@ -194,6 +205,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
         .spool_budget(args.clients.spool_budget)
         .build()?;
     runtime.block_on(async {
+        if args.attached {
+            return attached::serve(args.daemon.supervisor(glovebox)?, http).await;
+        }
         let listen = |address| bind(address).map_err(|why| Error::io(format_args!("listen on {address}"), why));
         let listener = listen(args.listen)?;
         let supervisor = args.daemon.supervisor(glovebox)?;

@@ -132,7 +132,7 @@ impl Supervisor {
             tracing::info!(metrics_address = %address, "answering /metrics");
         }
         let never = CancellationToken::new();
-        http::listen(listener, http::finish(routes, None), http::Settings::default(), never.clone(), never)
+        http::listen(listener.into(), http::finish(routes, None), http::Settings::default(), never.clone(), never)
     }
 
     pub(crate) fn probes(&self) -> Router {

@@ -237,7 +237,7 @@ pub(super) fn variant_name(name: &str) -> Result<()> {
 }
 
 pub(super) fn variant_row(name: &str) -> Result<&'static table::Row> {
-    let allowed = table::TABLE.iter().filter(|row| !row.shared);
+    let allowed = table::TABLE.iter().filter(|row| row.setting.varies);
     let found = allowed.clone().find(|row| row.setting.is_called(name));
     found.ok_or_else(|| crate::setting::unknown("option of a variant", name, allowed.map(|row| &row.setting)))
 }

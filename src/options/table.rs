@@ -32,7 +32,6 @@ const USUAL: About = About { value: "", kind: Switch, operations: &[Convert], sh
 
 pub(super) struct Row {
     pub setting: Setting,
-    pub shared: bool,
     pub needs: Needs,
     read: fn(&mut Values, &str) -> Result<()>,
     pub unset: fn(&mut Values),
@@ -96,9 +95,9 @@ macro_rules! define_values {
             #[allow(clippy::needless_update, reason = "a row may give every field")]
             let About { value, kind, operations, shared, needs } = About { $($about: $says,)* ..USUAL };
             let name = stringify!($name).replace('_', "-").leak();
+            let help = concat!($($help),*).trim();
             Row {
-                setting: Setting { name, value_name: value, kind, help: concat!($($help),*).trim(), operations },
-                shared,
+                setting: Setting { name, value_name: value, kind, help, varies: !shared, operations },
                 needs,
                 read: |values, text| ($parse as fn(&str) -> Result<$type>)(text).map(|value| values.$name = Some(value)),
                 unset: |values| values.$name = None,
@@ -153,5 +152,6 @@ pub(super) static VARIANT: Setting = Setting {
     value_name: "NAME:OPTIONS",
     kind: List,
     help: "One of several outputs from one decode, such as thumb:width=128,format=webp. It inherits the other options",
+    varies: false,
     operations: &[Convert],
 };

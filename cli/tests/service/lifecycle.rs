@@ -1,7 +1,10 @@
 //! The queue, clients that leave, readiness, and stopping.
 
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
+use std::os::unix::{fs::MetadataExt, net::UnixStream};
 use std::path::Path;
+use std::process::Stdio;
 
 use nix::sys::signal::Signal;
 
@@ -128,4 +131,36 @@ fn readyz_fails_when_no_worker_can_be_had() {
     let server = Server::start(&["--timeout", "0.001ms"]);
     server.get("/readyz").problem(503, "sandbox", "");
     server.get("/healthz").ok("text/plain");
+}
+
+#[test]
+fn an_attached_service_has_a_private_socket_and_ends_with_its_stdin() {
+    // What would open a port, or ask for a token there, has no bearing.
+    let mut command = crate::support::glovebox();
+    command.args(["serve", "--attached", "--listen", "0.0.0.0:1", "--timeout", "1h"]);
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let line = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let said: serde_json::Value = serde_json::from_str(&line).unwrap();
+    let socket = Path::new(said["socket"].as_str().unwrap());
+    let folder = socket.parent().unwrap();
+    assert_eq!(folder.metadata().unwrap().mode() & 0o777, 0o700);
+
+    let send = |request: &str, body: &[u8]| {
+        let mut stream = UnixStream::connect(socket).unwrap();
+        write!(stream, "{request} HTTP/1.1\r\nconnection: close\r\ncontent-length: {}\r\n\r\n", body.len()).unwrap();
+        stream.write_all(body).unwrap();
+        stream
+    };
+    let answer = |mut stream: UnixStream| {
+        let mut text = String::new();
+        stream.read_to_string(&mut text).unwrap();
+        text
+    };
+    let job = send(SLOW, &slow());
+    let is_running = || answer(send("GET /metrics", &[])).contains("glovebox_jobs_running 1").then_some(());
+    eventually("the job runs", is_running);
+
+    assert!(child.wait().unwrap().success(), "`wait` closes stdin");
+    assert!(answer(job).contains(r#""kind":"cancelled""#));
+    assert!(!folder.exists());
 }

@@ -13,14 +13,14 @@ use axum::http::{HeaderValue, Request};
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, ReadBuf};
-use tokio::net::{TcpListener, TcpStream};
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::sync::Semaphore;
 use tokio::time::{Sleep, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::Settings;
 use super::peer::Peer;
+use super::socket::{Listener, Stream};
 
 /// Caps a request's head, and what a connection holds of a body.
 const BUFFER: usize = 128 << 10;
@@ -30,7 +30,7 @@ const LAST_WORDS: Duration = Duration::from_secs(1);
 
 /// Serves `routes` until `stop` is cancelled, and then until every connection has ended or `give_up` is.
 pub(crate) async fn listen(
-    listener: TcpListener,
+    listener: Listener,
     routes: Router,
     settings: Settings,
     stop: CancellationToken,
@@ -64,7 +64,6 @@ pub(crate) async fn listen(
 }
 
 async fn converse(peer: Peer, routes: Router, settings: Arc<Settings>, stop: CancellationToken) {
-    peer.stream.set_nodelay(true).ok();
     let peer = Arc::new(peer);
     let new_request = &AtomicBool::new(false);
     let may_be_sending = Arc::new(AtomicBool::new(false));
@@ -109,10 +108,12 @@ async fn converse(peer: Peer, routes: Router, settings: Arc<Settings>, stop: Can
 
 /// Closing on a client that is still sending resets the connection, and it would never read why it
 /// was refused. So what it sends is discarded for a moment.
-async fn linger(mut stream: TcpStream) {
+async fn linger(mut stream: Stream) {
     stream.shutdown().await.ok();
     let mut discard = vec![0; BUFFER];
-    while let Ok(Ok(1..)) = timeout(Duration::from_millis(500), stream.read(&mut discard)).await {}
+    while let Ok(Ok(1..)) = timeout(Duration::from_millis(500), stream.read(&mut discard)).await {
+        tokio::task::yield_now().await;
+    }
 }
 
 /// A stream whose writes fail `limit` after the client first kept a response waiting.
@@ -142,11 +143,8 @@ impl AsyncWrite for Timed<'_> {
         if self.new_request.swap(false, Relaxed) {
             self.clock = None;
         }
-        while self.peer.stream.poll_write_ready(cx)?.is_ready() {
-            match self.peer.stream.try_write_vectored(data) {
-                Err(why) if why.kind() == io::ErrorKind::WouldBlock => {}
-                written => return Poll::Ready(written),
-            }
+        if let written @ Poll::Ready(_) = self.peer.stream.poll_write(cx, data) {
+            return written;
         }
         let limit = self.limit;
         ready!(self.clock.get_or_insert_with(|| Box::pin(sleep(limit))).as_mut().poll(cx));

@@ -17,6 +17,7 @@ mod problem;
 mod query;
 mod reply;
 mod secrets;
+mod socket;
 mod upload;
 
 use std::sync::Arc;
@@ -31,7 +32,6 @@ use axum::routing::{get, post};
 use axum::{Extension, Router};
 use bytes::Bytes;
 use glovebox::{Error, ErrorKind, Format, Operation, Result};
-use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tower_http::cors::{AllowOrigin, CorsLayer};
 
@@ -40,6 +40,7 @@ pub(crate) use connection::listen;
 pub use imgproxy::Pictures;
 pub(crate) use problem::Problem;
 pub use secrets::{ReadSecrets, Secrets, UrlKey};
+pub use socket::Listener;
 
 use self::auth::TokenNumber;
 use self::observe::Work;
@@ -105,10 +106,17 @@ struct Service {
 }
 
 /// Serves until the supervisor is stopping and every accepted request has its answer, or the grace time is over.
-pub async fn serve(listener: TcpListener, supervisor: Supervisor, settings: Settings) -> Result<()> {
-    let address = listener.local_addr()?;
-    let routes = routes(&supervisor, &settings, address.ip().to_canonical().is_loopback())?;
-    tracing::info!(%address, layers = %supervisor.glovebox().layers()?, "listening on http://{address}");
+pub async fn serve(listener: impl Into<Listener>, supervisor: Supervisor, settings: Settings) -> Result<()> {
+    let listener = listener.into();
+    let address = match &listener {
+        Listener::Tcp(port) => Some(port.local_addr()?),
+        Listener::Unix(_) => None,
+    };
+    let is_loopback = address.is_some_and(|address| address.ip().to_canonical().is_loopback());
+    let routes = routes(&supervisor, &settings, is_loopback)?;
+    if let Some(address) = address {
+        tracing::info!(%address, layers = %supervisor.glovebox().layers()?, "listening on http://{address}");
+    }
     listen(listener, routes, settings, supervisor.stopping().clone(), supervisor.cancelling().clone()).await;
     Ok(())
 }
@@ -206,7 +214,8 @@ async fn work(
         () = peer.left() => return Err(Problem::left()),
     };
 
-    let form = reply::Form { stem: received.stem, package: query.package, json: query.json, accept };
+    let form =
+        reply::Form { stem: received.stem, package: query.package, json: query.json, words: query.words, accept };
     let work = Work::of(&answer, input_bytes);
     let mut response = reply::reply(service.supervisor.glovebox(), answer, form, start.elapsed()).await?;
     response.extensions_mut().insert(work);

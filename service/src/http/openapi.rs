@@ -106,15 +106,37 @@ fn parameters(operation: Operation) -> Vec<Value> {
     let query =
         |name: &str, help: &str, schema| json!({ "name": name, "in": "query", "description": help, "schema": schema });
     let settings = Options::settings().chain(Limits::settings()).filter(|setting| setting.applies_to(operation));
-    let mut all: Vec<_> = settings.map(|setting| query(setting.name, setting.help, value_schema(setting))).collect();
-    all.extend(match operation {
+    let mut all = Vec::new();
+    for setting in settings {
+        let mut parameter = query(setting.name, setting.help, value_schema(setting));
+        // What a schema cannot say. The packages' types are made from it.
+        parameter["x-setting"] = json!({
+            "value": setting.value_name,
+            "switch": matches!(setting.kind, SettingKind::Switch | SettingKind::SwitchOrText),
+            "variant": setting.varies,
+            "limit": Limits::settings().any(|limit| limit.name == setting.name),
+        });
+        all.push(parameter);
+    }
+    match operation {
         Operation::Convert | Operation::Sanitize => {
             let help = "Answer with a package and its manifest, even for one output [default: zip for several]";
-            Some(query("package", help, json!({ "type": "string", "enum": ["zip", "multipart"] })))
+            all.push(query("package", help, json!({ "type": "string", "enum": ["zip", "multipart"] })));
         }
-        Operation::Text => Some(query("json", "Give words with their boxes", json!({ "type": "boolean" }))),
-        _ => None,
-    });
+        Operation::Text => {
+            all.push(query(
+                "json",
+                "Give each page's text, and its words with their boxes",
+                json!({ "type": "boolean" }),
+            ));
+            all.push(query(
+                "words",
+                "With false, the JSON has no words",
+                json!({ "type": "boolean", "default": true }),
+            ));
+        }
+        _ => {}
+    }
     let help = "The password of an encrypted PDF";
     all.push(json!({ "name": headers::PASSWORD.as_str(), "in": "header", "description": help, "schema": { "type": "string" } }));
     all

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::str::FromStr;
 
-use glovebox::{Converted, Error, Facts, Output, Placeholders, Removed, Warning};
+use glovebox::{Converted, Error, Facts, Helper, Output, Placeholders, Removed, Warning};
 use serde::Serialize;
 use zip::write::{SimpleFileOptions, ZipWriter};
 
@@ -46,6 +46,9 @@ pub(super) struct Manifest<'a> {
     /// What the input had and a PDF made from it lacks.
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     removed: &'a [Removed],
+    /// The helpers that ran.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    helpers: &'a [Helper],
     /// Present if they were asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     placeholders: Option<&'a Placeholders>,
@@ -62,9 +65,9 @@ struct Entry<'a> {
 
 impl<'a> Manifest<'a> {
     pub fn new(converted: &'a Converted, stem: &str) -> Self {
-        let Converted { outputs, facts, warnings, removed, placeholders, .. } = converted;
+        let Converted { outputs, facts, warnings, removed, helpers, placeholders, .. } = converted;
         let outputs = outputs.iter().map(|output| Entry { name: converted.file_name(output, stem), output }).collect();
-        Self { outputs, facts, warnings, removed, placeholders: placeholders.as_ref() }
+        Self { outputs, facts, warnings, removed, helpers, placeholders: placeholders.as_ref() }
     }
 
     /// The files are stored as they are: each is compressed already.

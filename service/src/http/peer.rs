@@ -5,19 +5,20 @@
 
 use std::collections::VecDeque;
 use std::io::{self, Read};
-use std::net::{IpAddr, Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::task::{Context, Poll, ready};
+use std::task::{Context, Poll};
 
 use tokio::io::ReadBuf;
-use tokio::net::TcpStream;
+
+use super::socket::Stream;
 
 /// How much of the client's next requests is kept while a job runs.
 const MAX_AHEAD: usize = 128 << 10;
 
 pub(super) struct Peer {
-    pub stream: TcpStream,
-    address: SocketAddr,
+    pub stream: Stream,
+    address: Option<IpAddr>,
     ahead: Mutex<Ahead>,
 }
 
@@ -29,13 +30,13 @@ struct Ahead {
 }
 
 impl Peer {
-    pub fn new(stream: TcpStream, address: SocketAddr) -> Self {
+    pub fn new(stream: Stream, address: Option<IpAddr>) -> Self {
         Self { stream, address, ahead: Mutex::default() }
     }
 
     /// The address that the client takes turns by. An IPv6 host has a whole /64 to choose from.
     pub fn network(&self) -> IpAddr {
-        match self.address.ip().to_canonical() {
+        match self.address.unwrap_or(Ipv4Addr::LOCALHOST.into()).to_canonical() {
             IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
             address => address,
         }
@@ -43,13 +44,9 @@ impl Peer {
 
     /// Returns once the client has left. Call it only between the end of a request and its response.
     pub async fn left(&self) {
-        while self.stream.readable().await.is_ok() {
-            let mut buffer = [0; 16 << 10];
-            match self.stream.try_read(&mut buffer) {
-                Ok(count @ 1..) => self.keep(&buffer[..count]),
-                Err(why) if why.kind() == io::ErrorKind::WouldBlock => {}
-                _ => return,
-            }
+        let mut buffer = vec![0; 4 << 10];
+        while let Ok(count @ 1..) = self.stream.read(&mut buffer).await {
+            self.keep(&buffer[..count]);
             // A client that never stops sending must not keep the thread.
             tokio::task::yield_now().await;
         }
@@ -77,13 +74,7 @@ impl Peer {
             buffer.advance(count);
             return Poll::Ready(Ok(()));
         }
-        loop {
-            ready!(self.stream.poll_read_ready(cx))?;
-            match self.stream.try_read_buf(buffer) {
-                Err(why) if why.kind() == io::ErrorKind::WouldBlock => {}
-                result => return Poll::Ready(result.map(drop)),
-            }
-        }
+        self.stream.poll_read(cx, buffer)
     }
 
     fn ahead(&self) -> MutexGuard<'_, Ahead> {

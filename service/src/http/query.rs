@@ -13,11 +13,13 @@ pub(super) struct Query {
     pub options: Options,
     pub package: Option<Package>,
     pub json: bool,
+    pub words: bool,
 }
 
 impl Query {
     pub fn parse(operation: Operation, query: &str, headers: &HeaderMap) -> Result<Self> {
-        let mut parsed = Self { operation, seen: Vec::new(), options: Options::default(), package: None, json: false };
+        let options = Options::default();
+        let mut parsed = Self { operation, seen: Vec::new(), options, package: None, json: false, words: true };
         for (name, value) in form_urlencoded::parse(query.as_bytes()) {
             parsed.set(&name, &value)?;
         }
@@ -45,13 +47,8 @@ impl Query {
                 return Err(usage("`password` never goes in a URL: use the Glovebox-Password header or a form field"));
             }
             ("package", Operation::Convert | Operation::Sanitize) => self.package = Some(value.parse()?),
-            ("json", Operation::Text) => {
-                self.json = match value {
-                    "" | "true" | "1" => true,
-                    "false" | "0" => false,
-                    _ => return Err(usage("invalid value for `json`: expected true or false")),
-                }
-            }
+            ("json", Operation::Text) => self.json = switch(&name, value)?,
+            ("words", Operation::Text) => self.words = switch(&name, value)?,
             _ => self.options.set(given, value)?,
         }
         if setting.is_none_or(|setting| setting.kind != SettingKind::List) {
@@ -61,5 +58,13 @@ impl Query {
             self.seen.push(name);
         }
         Ok(())
+    }
+}
+
+fn switch(name: &str, value: &str) -> Result<bool> {
+    match value {
+        "" | "true" | "1" => Ok(true),
+        "false" | "0" => Ok(false),
+        _ => Err(usage(format_args!("invalid value for `{name}`: expected true or false"))),
     }
 }

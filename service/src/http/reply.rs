@@ -19,6 +19,8 @@ pub(super) struct Form {
     pub stem: String,
     pub package: Option<Package>,
     pub json: bool,
+    /// Whether a text's JSON has each word.
+    pub words: bool,
     pub accept: Accept,
 }
 
@@ -45,7 +47,7 @@ pub(super) async fn reply(glovebox: &Glovebox, answer: Answer, form: Form, took:
         Answer::Files(converted) => files(head, converted, form).await,
         Answer::Text(text) => {
             let as_json = form.json || form.accept.instead_of("text/plain", &[(JSON, ())]).is_some();
-            words(glovebox, head, text, as_json).await
+            words(glovebox, head, if form.words { text } else { text.without_words() }, as_json).await
         }
         Answer::Facts(facts) => {
             let json = serde_json::to_vec(&facts).map_err(unwritten)?;

@@ -16,6 +16,7 @@ use nix::sys::statvfs::{FsFlags, statvfs};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, wait, waitpid};
 use nix::unistd::{self, ForkResult, Gid, Uid};
 
+use super::launch::drop_privileges;
 use super::{Step, sys};
 use crate::{Unveil, unveil::Unveiled};
 
@@ -29,27 +30,32 @@ pub const INERT: MsFlags = MsFlags::MS_NOSUID.union(MsFlags::MS_NODEV).union(MsF
 /// outside only to reap it. On failure it returns in the calling process, unchanged.
 pub(super) fn enter(unveil: &Unveil, control: &OwnedFd) -> Result<(), String> {
     let (sender, receiver) = ipc_channel::ipc::channel::<Result<(), String>>().step("make a channel")?;
-    prctl::set_child_subreaper(true).step("adopt the fork server")?;
+    // gVisor lets no process adopt another. There the attempt stays, as the server's parent.
+    let can_adopt = prctl::set_child_subreaper(true).is_ok();
     if let ForkResult::Child = sys::fork().step("fork")? {
         let attempt = isolate(unveil).and_then(|()| sys::fork().step("fork PID 1"));
         if let Ok(ForkResult::Child) = attempt {
             return Ok(());
         }
-        sys::exit(sender.send(attempt.map(drop)).is_err().into());
+        let is_unheard = sender.send(attempt.map(drop)).is_err();
+        if !can_adopt && drop_privileges().is_ok() {
+            tend_server(control);
+        }
+        sys::exit(is_unheard.into());
     }
     drop(sender);
     if let Err(why) = receiver.recv().unwrap_or_else(|_| Err("the attempt was killed".into())) {
         return wait().step("reap the attempt").and(Err(why));
     }
-    // The broker must see the socket close when the server dies.
-    sys::close_from(control.as_raw_fd());
-    tend_server();
+    tend_server(control);
     sys::exit(0)
 }
 
 /// Waits for the fork server's end. Only this process knows its pid, so only it can wake a server
 /// that has been stopped, which would keep jobs waiting and outlive the host.
-fn tend_server() {
+fn tend_server(control: &OwnedFd) {
+    // The broker must see the socket close when the server dies.
+    sys::close_from(control.as_raw_fd());
     loop {
         match waitpid(None, Some(WaitPidFlag::WUNTRACED)) {
             Ok(WaitStatus::Stopped(server, _)) => _ = kill(server, Signal::SIGCONT),

@@ -15,14 +15,15 @@ use nix::unistd::{ForkResult, Pid};
 /// A worker's channel. Descriptors 0 to 2 are `/dev/null`, but for diagnostics, and there are no others.
 pub const CHANNEL: RawFd = 3;
 
-unsafe extern "C" {
-    /// glibc clears this when the first thread is created.
-    static __libc_single_threaded: u8;
-}
-
+/// glibc has a flag that it clears when the first thread is created. Before 2.32, only threads that still run show.
 pub fn never_had_threads() -> bool {
-    // SAFETY: glibc documents reading it as free of races.
-    unsafe { (&raw const __libc_single_threaded).read_volatile() != 0 }
+    // SAFETY: the name is a C string.
+    let flag = unsafe { libc::dlsym(libc::RTLD_DEFAULT, c"__libc_single_threaded".as_ptr()) };
+    if flag.is_null() {
+        return std::fs::read_dir("/proc/self/task").is_ok_and(|threads| threads.count() == 1);
+    }
+    // SAFETY: it is a `char`, and glibc documents reading it as free of races.
+    unsafe { flag.cast::<u8>().read_volatile() != 0 }
 }
 
 pub fn fork() -> nix::Result<ForkResult> {

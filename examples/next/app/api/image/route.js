@@ -1,0 +1,3 @@
+import { imageRoute } from 'glovebox/next';
+
+export const GET = imageRoute();

@@ -1,0 +1,98 @@
+// An upload in any of its shapes, as the body of a request. Its bytes are only passed on.
+
+import { randomUUID } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import type { FileHandle } from 'node:fs/promises';
+import { Readable } from 'node:stream';
+import { isAnyArrayBuffer, isUint8Array } from 'node:util/types';
+
+import { GloveboxError } from './error.js';
+
+/** The part of a web stream that is the same in Node's types and in the browser's. */
+interface WebStream {
+  getReader(): unknown;
+}
+
+type One = Uint8Array | ArrayBuffer | string | URL | Blob | FileHandle | AsyncIterable<Uint8Array> | WebStream;
+/** Bytes, a path, a `File`, a `FileHandle` or a stream. An array is several files. */
+export type Source = One | readonly One[];
+
+export interface Body {
+  /** All its bytes, if they are at hand, or a way to get them. */
+  content: Uint8Array | (() => AsyncIterable<Uint8Array>);
+  /** Whether it can be read only once, and may be slow to come. */
+  isStream?: boolean;
+  mediaType?: string;
+}
+
+const STEP = 256 << 10;
+
+export function bodyOf(source: Source, password: string | null | undefined): Body {
+  const files = (Array.isArray(source) ? source : [source]).map(fileOf);
+  const [first] = files;
+  if (!first) throw new GloveboxError('usage', 'the list of files is empty');
+  if (files.length === 1 && password == null) return first;
+  // A header could not hold every password.
+  const parts = files.map((file): [string, Body] => ['file', file]);
+  if (password != null) parts.unshift(['password', { content: Buffer.from(password) }]);
+  const boundary = randomUUID();
+  return {
+    content: () => form(parts, boundary),
+    isStream: files.some((file) => file.isStream),
+    mediaType: `multipart/form-data; boundary=${boundary}`,
+  };
+}
+
+async function* form(parts: [string, Body][], boundary: string): AsyncIterable<Uint8Array> {
+  for (const [name, { content }] of parts) {
+    yield Buffer.from(`--${boundary}\r\nContent-Disposition: form-data; name="${name}"\r\n\r\n`);
+    yield* typeof content === 'function' ? content() : [content];
+    yield Buffer.from('\r\n');
+  }
+  yield Buffer.from(`--${boundary}--\r\n`);
+}
+
+function fileOf(source: unknown): Body {
+  if (isUint8Array(source)) return { content: source };
+  if (isAnyArrayBuffer(source)) return { content: new Uint8Array(source) };
+  if (typeof source === 'string' || source instanceof URL) return { content: () => readPath(source) };
+  if (source instanceof Blob) return { content: () => source.stream() as AsyncIterable<Uint8Array> };
+  if (typeof source === 'object' && source !== null) {
+    if ('fd' in source && 'createReadStream' in source) return { content: () => readWhole(source as FileHandle) };
+    // An error that comes before we read would end the process. Reading gives it again.
+    if (source instanceof Readable) source.on('error', () => undefined);
+    if (Symbol.asyncIterator in source) {
+      return { content: () => checked(source as AsyncIterable<unknown>), isStream: true };
+    }
+  }
+  const found = source === null ? 'null' : typeof source;
+  throw new GloveboxError('usage', `an upload is bytes, a path, a file or a stream, and not ${found}`);
+}
+
+async function* checked(stream: AsyncIterable<unknown>): AsyncIterable<Uint8Array> {
+  for await (const chunk of stream) {
+    if (!isUint8Array(chunk)) {
+      throw new GloveboxError('usage', `the upload gave a ${typeof chunk} and not bytes: give its stream no encoding`);
+    }
+    yield chunk;
+  }
+}
+
+async function* readPath(path: string | URL): AsyncIterable<Uint8Array> {
+  try {
+    yield* createReadStream(path, { highWaterMark: STEP }) as AsyncIterable<Buffer>;
+  } catch (cause) {
+    const why = (cause as NodeJS.ErrnoException).code ?? 'it failed';
+    throw new GloveboxError('io', `cannot read ${JSON.stringify(String(path).slice(0, 200))}: ${why}`, { cause });
+  }
+}
+
+/** From its start, wherever it stands. It stays open. */
+async function* readWhole(file: FileHandle): AsyncIterable<Uint8Array> {
+  for (let position = 0; ; ) {
+    const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(STEP), 0, STEP, position);
+    if (bytesRead === 0) return;
+    position += bytesRead;
+    yield buffer.subarray(0, bytesRead);
+  }
+}
