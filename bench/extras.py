@@ -34,10 +34,7 @@ def latency(bench: Bench) -> list[Line]:
 def wall_time(bench: Bench) -> list[Line]:
     lines = []
     for pdf, title in [(False, "12 MP JPEG"), (True, "PDF page")]:
-        times = {
-            name: run_tree(line, 5).wall_ms
-            for name, line in commands(bench, pdf).items()
-        }
+        times = {name: run_tree(line, 5).wall_ms for name, line in commands(bench, pdf).items()}
         ours = times.pop("glovebox")
         others = ", ".join(f"{name} {ms:.1f} ms" for name, ms in times.items())
         lines.append((f"Wall time of the command, {title}", f"{ours:.1f} ms", others))
@@ -47,38 +44,17 @@ def wall_time(bench: Bench) -> list[Line]:
 def letter(bench: Bench) -> list[Line]:
     """Each waits until the machine is quiet again. The peer keeps its profile from run to run."""
     folder = bench.folder()
-    soffice: Command = [
-        "soffice",
-        f"-env:UserInstallation={folder.as_uri()}",
-        "--headless",
-        "--convert-to",
-    ]
-    (folder / "letter.rtf").write_text(
-        "{\\rtf1 " + "Thank you for your letter of last week.\\par " * 30 + "}"
-    )
+    soffice: Command = ["soffice", f"-env:UserInstallation={folder.as_uri()}", "--headless", "--convert-to"]
+    (folder / "letter.rtf").write_text("{\\rtf1 " + "Thank you for your letter of last week.\\par " * 30 + "}")
     run_tree([*soffice, "docx", "--outdir", folder, folder / "letter.rtf"])
     ours, theirs = [], []
     with serve(bench.glovebox.program, "--helpers", "libreoffice") as service:
         for _ in range(bench.rounds):
             time.sleep(3)
-            theirs.append(
-                run_tree(
-                    [*soffice, "png", "--outdir", folder, folder / "letter.docx"]
-                ).wall_ms
-            )
-            ours.append(
-                service.wall_ms(
-                    "/v1/convert?format=png", (folder / "letter.docx").read_bytes()
-                )
-            )
+            theirs.append(run_tree([*soffice, "png", "--outdir", folder, folder / "letter.docx"]).wall_ms)
+            ours.append(service.wall_ms("/v1/convert?format=png", (folder / "letter.docx").read_bytes()))
     beside = f"a cold `soffice --convert-to` {statistics.median(theirs):.0f} ms"
-    return [
-        (
-            "Wall time of the service, a one-page DOCX to PNG",
-            f"{statistics.median(ours):.0f} ms",
-            beside,
-        )
-    ]
+    return [("Wall time of the service, a one-page DOCX to PNG", f"{statistics.median(ours):.0f} ms", beside)]
 
 
 def idle_memory(bench: Bench) -> list[Line]:
@@ -86,10 +62,7 @@ def idle_memory(bench: Bench) -> list[Line]:
         service.requests_a_second(bench.file("avatar.jpg").read_bytes(), 1, 0.1)
         time.sleep(0.3)
         try:
-            title, fields = (
-                "private memory",
-                ("smaps_rollup", "Private_Clean", "Private_Dirty"),
-            )
+            title, fields = ("private memory", ("smaps_rollup", "Private_Clean", "Private_Dirty"))
             most = max(kilobytes(pid, *fields) for pid in service.workers())
         except PermissionError:
             # Only root may look into a worker. This counts pages that it shares with its fork server too.
@@ -99,71 +72,36 @@ def idle_memory(bench: Bench) -> list[Line]:
 
 
 def peak_of(command: Command) -> int:
-    return 1024 * int(
-        run_tree([sys.executable, "-S", "-c", PEAK_OF_CHILD, *command]).stdout
-    )
+    return 1024 * int(run_tree([sys.executable, "-S", "-c", PEAK_OF_CHILD, *command]).stdout)
 
 
 def peak_memory(bench: Bench) -> list[Line]:
     lines = []
-    for name in [
-        "camera-12mp.jpg",
-        "camera-12mp-progressive.jpg",
-        "photo.png",
-        "phone-12mp.heic",
-    ]:
-        ours = bench.glovebox.convert(Job(bench.file(name), "jpeg", (512,)))[
-            "peak_memory"
-        ]
-        vips = peak_of(
-            [
-                "vipsthumbnail",
-                bench.file(name),
-                "--size",
-                512,
-                "-o",
-                bench.scratch / "out.jpg",
-            ]
-        )
+    for name in ["camera-12mp.jpg", "camera-12mp-progressive.jpg", "photo.png", "phone-12mp.heic"]:
+        ours = bench.glovebox.convert(Job(bench.file(name), "jpeg", (512,)))["peak_memory"]
+        vips = peak_of(["vipsthumbnail", bench.file(name), "--size", 512, "-o", bench.scratch / "out.jpg"])
         lines.append(
-            (
-                f"Peak memory of the larger worker, {name} to 512 px",
-                megabytes(ours),
-                f"vipsthumbnail {megabytes(vips)}",
-            )
+            (f"Peak memory of the larger worker, {name} to 512 px", megabytes(ours), f"vipsthumbnail {megabytes(vips)}")
         )
     return lines
 
 
 def channel(bench: Bench) -> list[Line]:
-    laps = [
-        [bench.glovebox.ask(side) for side in ("channel", "ipc-channel")]
-        for _ in range(3)
-    ]
+    laps = [[bench.glovebox.ask(side) for side in ("channel", "ipc-channel")] for _ in range(3)]
     lines = []
     for title, key, unit in [
         ("round trip", "round_trip_us", "µs"),
         ("bandwidth in 128 KiB pieces", "gb_per_s", "GB/s"),
     ]:
-        ours, theirs = (
-            statistics.median(lap[side][key] for lap in laps) for side in (0, 1)
-        )
-        lines.append(
-            (
-                f"The channel's {title}",
-                f"{ours:.1f} {unit}",
-                f"ipc-channel {theirs:.1f} {unit}",
-            )
-        )
+        ours, theirs = (statistics.median(lap[side][key] for lap in laps) for side in (0, 1))
+        lines.append((f"The channel's {title}", f"{ours:.1f} {unit}", f"ipc-channel {theirs:.1f} {unit}"))
     return lines
 
 
 def huge_pages(bench: Bench) -> list[Line]:
     def line(title: str, job: Job) -> Line:
         timer = bench.glovebox.timer(job)
-        times = race(
-            {"with": timer, "without": without_huge_pages()(timer)}, bench.rounds
-        )
+        times = race({"with": timer, "without": without_huge_pages()(timer)}, bench.rounds)
         return (
             f"CPU time without huge pages, {title}",
             f"{times['without']:.1f} ms",
@@ -171,49 +109,28 @@ def huge_pages(bench: Bench) -> list[Line]:
         )
 
     return [
-        line(
-            "12 MP JPEG to 1600 px", Job(bench.file("camera-12mp.jpg"), "jpeg", (1600,))
-        ),
+        line("12 MP JPEG to 1600 px", Job(bench.file("camera-12mp.jpg"), "jpeg", (1600,))),
         line("PDF page of text", Job(bench.file("text.pdf"), "png")),
         line("avatar", Job(bench.file("avatar.jpg"), "jpeg", (64,))),
     ]
 
 
 def tenfold(bench: Bench, title: str, small: Job, large: Job) -> Line:
-    times = race(
-        {"small": bench.glovebox.timer(small), "large": bench.glovebox.timer(large)},
-        min(bench.rounds, 3),
-    )
-    memory = [
-        bench.glovebox.convert(job)["peak_memory"] / 1e6 for job in (small, large)
-    ]
-    return (
-        title,
-        growth(times["small"], times["large"], "ms"),
-        growth(memory[0], memory[1], "MB"),
-    )
+    times = race({"small": bench.glovebox.timer(small), "large": bench.glovebox.timer(large)}, min(bench.rounds, 3))
+    memory = [bench.glovebox.convert(job)["peak_memory"] / 1e6 for job in (small, large)]
+    return (title, growth(times["small"], times["large"], "ms"), growth(memory[0], memory[1], "MB"))
 
 
 def more_pixels(bench: Bench) -> list[Line]:
     def tiled(name: str, across: int, down: int) -> Job:
         path = bench.scratch / f"{across}x{down}-{name}"
         settings = {"Q": 90} if name.endswith(".jpg") else {"compression": 1}
-        pyvips.Image.new_from_file(str(bench.file(name))).replicate(
-            across, down
-        ).write_to_file(str(path), **settings)
+        pyvips.Image.new_from_file(str(bench.file(name))).replicate(across, down).write_to_file(str(path), **settings)
         return Job(path, "jpeg", (512,))
 
-    sources = [
-        ("camera-12mp.jpg", "12 to 120 MP JPEG"),
-        ("photo.png", "3 to 30 MP PNG"),
-    ]
+    sources = [("camera-12mp.jpg", "12 to 120 MP JPEG"), ("photo.png", "3 to 30 MP PNG")]
     return [
-        tenfold(
-            bench,
-            f"Ten times the pixels: {title}",
-            tiled(name, 1, 1),
-            tiled(name, 5, 2),
-        )
+        tenfold(bench, f"Ten times the pixels: {title}", tiled(name, 1, 1), tiled(name, 5, 2))
         for name, title in sources
     ]
 
@@ -224,24 +141,15 @@ def more_pages(bench: Bench) -> list[Line]:
 
 
 def more_clients(bench: Bench) -> list[Line]:
-    upload, crowds, memory = (
-        bench.file("camera-2mp.jpg").read_bytes(),
-        (CLIENTS, 10 * CLIENTS),
-        [],
-    )
+    upload, crowds, memory = (bench.file("camera-2mp.jpg").read_bytes(), (CLIENTS, 10 * CLIENTS), [])
     with serve(bench.glovebox.program) as service:
         for clients in crowds:
             service.requests_a_second(upload, clients, 1)
             memory.append(kilobytes(service.pid, "status", "VmHWM") * 1024 / 1e6)
-        laps = [
-            [n / service.requests_a_second(upload, n, 1) for n in crowds]
-            for _ in range(bench.rounds)
-        ]
+        laps = [[n / service.requests_a_second(upload, n, 1) for n in crowds] for _ in range(bench.rounds)]
     times = [1000 * statistics.median(side) for side in zip(*laps, strict=True)]
     title = f"Ten times the clients: {CLIENTS} to {10 * CLIENTS}, response time and the host's memory"
-    return [
-        (title, growth(times[0], times[1], "ms"), growth(memory[0], memory[1], "MB"))
-    ]
+    return [(title, growth(times[0], times[1], "ms"), growth(memory[0], memory[1], "MB"))]
 
 
 EXTRAS: dict[str, Callable[[Bench], list[Line]]] = {

@@ -15,12 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-ONE_THREAD = {
-    "VIPS_CONCURRENCY": "1",
-    "UV_THREADPOOL_SIZE": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-    "VIPS_WARNING": "1",
-}
+ONE_THREAD = {"VIPS_CONCURRENCY": "1", "UV_THREADPOOL_SIZE": "1", "OPENBLAS_NUM_THREADS": "1", "VIPS_WARNING": "1"}
 PR_SET_CHILD_SUBREAPER, PR_SET_THP_DISABLE = 36, 41
 BATCH_MS = 200
 
@@ -42,16 +37,9 @@ class Job:
 
     def options(self) -> list[str]:
         boxes = [[f"width={size}", f"height={size}"] for size in self.sizes] or [[]]
-        variants = [
-            f"variant=v{index}:{','.join(box)}" for index, box in enumerate(boxes)
-        ]
+        variants = [f"variant=v{index}:{','.join(box)}" for index, box in enumerate(boxes)]
         pages = [f"pages={self.pages}"] if self.pages else []
-        return [
-            f"format={self.format}",
-            *pages,
-            *self.more,
-            *(variants if len(boxes) > 1 else boxes[0]),
-        ]
+        return [f"format={self.format}", *pages, *self.more, *(variants if len(boxes) > 1 else boxes[0])]
 
 
 def prctl(option: int, value: int) -> None:
@@ -93,16 +81,9 @@ def run_tree(command: Command, count: int = 1) -> Run:
     others = children(os.getpid())
     before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
     for _ in range(count):
-        done = subprocess.run(
-            list(map(str, command)),
-            env=os.environ | ONE_THREAD,
-            capture_output=True,
-            check=False,
-        )
+        done = subprocess.run(list(map(str, command)), env=os.environ | ONE_THREAD, capture_output=True, check=False)
         if done.returncode:
-            raise SystemExit(
-                f"{command[0]} failed: {done.stderr.decode(errors='replace')}"
-            )
+            raise SystemExit(f"{command[0]} failed: {done.stderr.decode(errors='replace')}")
     wall = time.perf_counter() - start
     while orphans := children(os.getpid()) - others:
         for pid in orphans:
@@ -128,17 +109,10 @@ class Glovebox:
 
     def timer(self, job: Job | None) -> Timer:
         """For a conversion, or else an empty job. A run of one job is taken off, which leaves start-up out."""
-        args: Command = (
-            ["convert", self.program, job.path, "", *job.options()]
-            if job
-            else ["empty"]
-        )
+        args: Command = ["convert", self.program, job.path, "", *job.options()] if job else ["empty"]
 
         def time_jobs(count: int) -> float:
-            one, many = (
-                run_tree([self.driver, *args, 1]),
-                run_tree([self.driver, *args, count + 1]),
-            )
+            one, many = (run_tree([self.driver, *args, 1]), run_tree([self.driver, *args, count + 1]))
             if many.cpu_ms < json.loads(many.stdout)["workers_ms"]:
                 raise SystemExit("some of the workers' CPU time was not counted")
             return (many.cpu_ms - one.cpu_ms) / count
@@ -158,24 +132,12 @@ class Peers:
 
     def run(self, name: str, job: Job, count: int, save: Path | str = "") -> float:
         if name not in self.running:
-            command = (
-                ["node", f"{HERE}/sharp.js"]
-                if name == "sharp"
-                else [sys.executable, f"{HERE}/peers.py", name]
-            )
+            command = ["node", f"{HERE}/sharp.js"] if name == "sharp" else [sys.executable, f"{HERE}/peers.py", name]
             pipe, env = subprocess.PIPE, os.environ | ONE_THREAD
-            self.running[name] = subprocess.Popen(
-                command, env=env, stdin=pipe, stdout=pipe, text=True
-            )
+            self.running[name] = subprocess.Popen(command, env=env, stdin=pipe, stdout=pipe, text=True)
         peer = self.running[name]
         assert peer.stdin and peer.stdout
-        request = {
-            "path": str(job.path),
-            "sizes": job.sizes,
-            "format": job.format,
-            "count": count,
-            "save": str(save),
-        }
+        request = {"path": str(job.path), "sizes": job.sizes, "format": job.format, "count": count, "save": str(save)}
         print(json.dumps(request), file=peer.stdin, flush=True)
         answer = peer.stdout.readline()
         if not answer:
@@ -199,8 +161,5 @@ def race(timers: dict[str, Timer], rounds: int) -> dict[str, float]:
         cost = timer(1)
         cost = timer(20) if cost < 10 else cost
         counts[name] = math.ceil(BATCH_MS / max(cost, 0.2))
-    laps = [
-        {name: timer(counts[name]) for name, timer in timers.items()}
-        for _ in range(rounds)
-    ]
+    laps = [{name: timer(counts[name]) for name, timer in timers.items()} for _ in range(rounds)]
     return {name: statistics.median(lap[name] for lap in laps) for name in timers}

@@ -33,18 +33,12 @@ def vips_save(image: Any, kind: str) -> bytes:
     return bytes(image.write_to_buffer(f".{kind}", **metadata, **quality, **effort))
 
 
-def libvips(
-    upload: bytes, sizes: list[int], kind: str, has_profile: bool
-) -> list[bytes]:
+def libvips(upload: bytes, sizes: list[int], kind: str, has_profile: bool) -> list[bytes]:
     # Forcing sRGB on a file that has no profile would slow libvips up to four times.
     option = "output_profile" if pyvips.at_least_libvips(8, 17) else "export_profile"
     colour = {option: "srgb"} if has_profile else {}
     if not sizes:
-        return [
-            vips_save(
-                pyvips.Image.new_from_buffer(upload, "", access="sequential"), kind
-            )
-        ]
+        return [vips_save(pyvips.Image.new_from_buffer(upload, "", access="sequential"), kind)]
     image = pyvips.Image.thumbnail_buffer(upload, sizes[0], size="down", **colour)
     files = []
     for size in sizes[1:]:
@@ -54,9 +48,7 @@ def libvips(
     return [*files, vips_save(image, kind)]
 
 
-def pillow(
-    upload: bytes, sizes: list[int], kind: str, has_profile: bool
-) -> list[bytes]:
+def pillow(upload: bytes, sizes: list[int], kind: str, has_profile: bool) -> list[bytes]:
     image: Image.Image = Image.open(io.BytesIO(upload))
     files: list[bytes] = []
     for size in sizes or [max(image.size)]:
@@ -64,40 +56,23 @@ def pillow(
         if not files:
             ImageOps.exif_transpose(image, in_place=True)
             if has_profile:
-                ImageCms.profileToProfile(
-                    image, io.BytesIO(image.info["icc_profile"]), SRGB, inPlace=True
-                )
+                ImageCms.profileToProfile(image, io.BytesIO(image.info["icc_profile"]), SRGB, inPlace=True)
         file = io.BytesIO()
-        image.save(
-            file, kind, quality=QUALITY, method=EFFORTS["webp"], icc_profile=None
-        )
+        image.save(file, kind, quality=QUALITY, method=EFFORTS["webp"], icc_profile=None)
         files.append(file.getvalue())
     return files
 
 
-def pdfium_text(
-    upload: bytes, _sizes: list[int], _kind: str, _has_profile: bool
-) -> list[bytes]:
+def pdfium_text(upload: bytes, _sizes: list[int], _kind: str, _has_profile: bool) -> list[bytes]:
     with pypdfium2.PdfDocument(upload) as document:
-        return [
-            "\f".join(
-                page.get_textpage().get_text_range() for page in document
-            ).encode()
-        ]
+        return ["\f".join(page.get_textpage().get_text_range() for page in document).encode()]
 
 
-def pdfium(
-    upload: bytes, sizes: list[int], kind: str, _has_profile: bool
-) -> list[bytes]:
+def pdfium(upload: bytes, sizes: list[int], kind: str, _has_profile: bool) -> list[bytes]:
     document = pypdfium2.PdfDocument(upload)
     first = document[0]
-    page = first.render(
-        scale=sizes[0] / max(first.get_size()) if sizes else DPI / 72,
-        rev_byteorder=True,
-    )
-    image = pyvips.Image.new_from_memory(
-        page.buffer, page.width, page.height, page.n_channels, "uchar"
-    )
+    page = first.render(scale=sizes[0] / max(first.get_size()) if sizes else DPI / 72, rev_byteorder=True)
+    image = pyvips.Image.new_from_memory(page.buffer, page.width, page.height, page.n_channels, "uchar")
     file = vips_save(image, kind)
     document.close()
     return [file]
@@ -115,10 +90,7 @@ PEERS: dict[str, Callable[[bytes, list[int], str, bool], list[bytes]]] = {
 def time_job(job: dict[str, Any]) -> float:
     convert, upload = PEERS[sys.argv[1]], Path(job["path"]).read_bytes()
     is_image = not sys.argv[1].startswith("pdfium")
-    has_profile = (
-        is_image
-        and pyvips.Image.new_from_buffer(upload, "").get_typeof("icc-profile-data") != 0
-    )
+    has_profile = is_image and pyvips.Image.new_from_buffer(upload, "").get_typeof("icc-profile-data") != 0
     start = time.process_time()
     for _ in range(job["count"]):
         files = convert(upload, job["sizes"], job["format"], has_profile)

@@ -20,9 +20,7 @@ def upright_srgb(path: Path) -> Image.Image:
     image = ImageOps.exif_transpose(Image.open(path))
     profile, image = image.info.get("icc_profile"), image.convert("RGB")
     if profile:
-        ImageCms.profileToProfile(
-            image, io.BytesIO(profile), ImageCms.createProfile("sRGB"), inPlace=True
-        )
+        ImageCms.profileToProfile(image, io.BytesIO(profile), ImageCms.createProfile("sRGB"), inPlace=True)
     return image
 
 
@@ -40,9 +38,7 @@ def matching_quality(source: Path, ours: Callable[[int], Path], theirs: Path) ->
 
     def is_enough(quality: int) -> bool:
         folder = ours(quality)
-        return all(
-            psnr(folder / name, original) >= least for name, least in wanted.items()
-        )
+        return all(psnr(folder / name, original) >= least for name, least in wanted.items())
 
     return bisect.bisect(range(100), False, lo=36, key=is_enough)
 

@@ -25,16 +25,11 @@ def figure(value: float) -> str:
 def row_line(row: Row, result: Result) -> str:
     rivals = sorted(result.rivals.items(), key=lambda rival: rival[1])
     peers = [
-        f"({name} {figure(value)})"
-        if name in result.aside
-        else f"{name} {figure(value)}"
-        for name, value in rivals
+        f"({name} {figure(value)})" if name in result.aside else f"{name} {figure(value)}" for name, value in rivals
     ]
     size = "" if result.bytes_ratio is None else f"{result.bytes_ratio:.0%}"
     beside = ", ".join(peers) + (f" ({result.note})" if result.note else "")
-    return table_line(
-        (row.title, figure(result.ours), beside, f"**{result.ratio():.2f}**", size)
-    )
+    return table_line((row.title, figure(result.ours), beside, f"**{result.ratio():.2f}**", size))
 
 
 def table_line(cells: tuple[str, ...]) -> str:
@@ -51,13 +46,7 @@ def setting(glovebox: Path) -> str:
     """The hardware, the build and the peers' versions."""
 
     def printed(*command: str) -> str:
-        done = subprocess.run(
-            command,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            check=False,
-        )
+        done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
         found = re.search(r"\d+\.\d+[.\d]*", done.stdout)
         return found[0] if found else "unknown"
 
@@ -96,21 +85,13 @@ def chart(results: list[tuple[Row, Result]]) -> str:
         f'<text x="{left}" y="20" font-weight="bold">Times as fast as the fastest unsandboxed peer</text>',
     ]
     for ratio in (2.0**power for power in range(low, high + 1)):
-        parts.append(
-            f'<path d="M{x(ratio)} {top}V{bottom}" stroke="{"#333" if ratio == 1 else "#ddd"}"/>'
-        )
-        parts.append(
-            f'<text x="{x(ratio)}" y="{bottom + 16}" text-anchor="middle">{ratio:g}</text>'
-        )
+        parts.append(f'<path d="M{x(ratio)} {top}V{bottom}" stroke="{"#333" if ratio == 1 else "#ddd"}"/>')
+        parts.append(f'<text x="{x(ratio)}" y="{bottom + 16}" text-anchor="middle">{ratio:g}</text>')
     for y, (row, result) in zip(range(top, bottom, step), results, strict=True):
         start, end = sorted([x(1), x(result.ratio())])
         colour = "#2b7bba" if result.ratio() >= 1 else "#d9822b"
-        parts.append(
-            f'<text x="{left - 8}" y="{y + 15}" text-anchor="end">{escape(row.title)}</text>'
-        )
-        parts.append(
-            f'<rect x="{start}" y="{y + 4}" width="{end - start}" height="14" fill="{colour}"/>'
-        )
+        parts.append(f'<text x="{left - 8}" y="{y + 15}" text-anchor="end">{escape(row.title)}</text>')
+        parts.append(f'<rect x="{start}" y="{y + 4}" width="{end - start}" height="14" fill="{colour}"/>')
         parts.append(f'<text x="{end + 5}" y="{y + 15}">{result.ratio():.2f}</text>')
     return "\n".join([*parts, "</svg>\n"])
 

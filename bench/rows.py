@@ -15,10 +15,7 @@ from services import CLIENTS, CORES, serve
 
 IMAGE_PEERS = ("libvips", "sharp", "Pillow")
 # Inputs that libvips makes from camera-12mp.jpg, with these settings.
-MADE = {
-    "12mp.webp": "[Q=85,effort=1,keep=none]",
-    "12mp.tif": "[compression=lzw,keep=none]",
-}
+MADE = {"12mp.webp": "[Q=85,effort=1,keep=none]", "12mp.tif": "[compression=lzw,keep=none]"}
 PICTURES = (".jpg", ".png", ".webp", ".gif", ".tif", ".tiff", ".avif")
 BUBBLEWRAP = ["bwrap", "--unshare-all", "--ro-bind", "/", "/", "/bin/true"]
 
@@ -39,26 +36,17 @@ class Bench:
             )
             return self.scratch / name
         if not (self.inputs / name).is_file():
-            raise SystemExit(
-                f"{self.inputs} has no {name}: docs/performance.md lists the inputs"
-            )
+            raise SystemExit(f"{self.inputs} has no {name}: docs/performance.md lists the inputs")
         return self.inputs / name
 
     def files(self, *suffixes: str) -> list[Path]:
-        found = sorted(
-            path for path in self.corpus.rglob("*") if path.suffix.lower() in suffixes
-        )
+        found = sorted(path for path in self.corpus.rglob("*") if path.suffix.lower() in suffixes)
         if not found:
-            raise SystemExit(
-                f"{self.corpus} has no file that ends in {' or '.join(suffixes)}"
-            )
+            raise SystemExit(f"{self.corpus} has no file that ends in {' or '.join(suffixes)}")
         return found
 
     def pages(self, count: int) -> Path:
-        path, document = (
-            self.scratch / f"{count}-pages.pdf",
-            pypdfium2.PdfDocument.new(),
-        )
+        path, document = (self.scratch / f"{count}-pages.pdf", pypdfium2.PdfDocument.new())
         document.import_pages(pypdfium2.PdfDocument(self.file("text.pdf")), [0] * count)
         document.save(path)
         return path
@@ -80,9 +68,7 @@ class Result:
     note: str = ""
 
     def ratio(self) -> float:
-        rivals = [
-            value for name, value in self.rivals.items() if name not in self.aside
-        ]
+        rivals = [value for name, value in self.rivals.items() if name not in self.aside]
         return self.ours / max(rivals) if self.is_rate else min(rivals) / self.ours
 
 
@@ -93,18 +79,12 @@ class Row:
 
 
 def conversion(
-    name: str,
-    kind: str,
-    *sizes: int,
-    peers: tuple[str, ...] = IMAGE_PEERS,
-    aside: tuple[str, ...] = (),
+    name: str, kind: str, *sizes: int, peers: tuple[str, ...] = IMAGE_PEERS, aside: tuple[str, ...] = ()
 ) -> Callable[[Bench], Result]:
     """glovebox is timed at the quality that matches the first peer's output. AVIF is at the least effort."""
 
     def measure(bench: Bench) -> Result:
-        job = Job(
-            bench.file(name), kind, sizes, more=("effort=0",) if kind == "avif" else ()
-        )
+        job = Job(bench.file(name), kind, sizes, more=("effort=0",) if kind == "avif" else ())
         ours, theirs = bench.folder(), bench.folder()
 
         def at(quality: int) -> Job:
@@ -118,46 +98,29 @@ def conversion(
         if kind != "png":
             job = at(matching_quality(job.path, written, theirs))
         bench.glovebox.convert(job, ours)
-        timers = {"glovebox": bench.glovebox.timer(job)} | {
-            peer: bench.peers.timer(peer, job) for peer in peers
-        }
+        timers = {"glovebox": bench.glovebox.timer(job)} | {peer: bench.peers.timer(peer, job) for peer in peers}
         times = race(timers, bench.rounds)
-        return Result(
-            times.pop("glovebox"), times, bytes_ratio(job.path, ours, theirs), aside
-        )
+        return Result(times.pop("glovebox"), times, bytes_ratio(job.path, ours, theirs), aside)
 
     return measure
 
 
-def whole_corpus(
-    bench: Bench, suffixes: tuple[str, ...], size: int, peer: str
-) -> Result:
+def whole_corpus(bench: Bench, suffixes: tuple[str, ...], size: int, peer: str) -> Result:
     """Geometric means over the files that both sides take."""
     files, times = bench.files(*suffixes), {}
     with serve(bench.glovebox.program) as service:
         for path in files:
             job = Job(path, "jpeg", (size,))
-            ours = partial(
-                service.wall_ms,
-                f"/v1/convert?{'&'.join(job.options())}",
-                path.read_bytes(),
-            )
+            ours = partial(service.wall_ms, f"/v1/convert?{'&'.join(job.options())}", path.read_bytes())
             try:
-                laps = [
-                    (ours(), bench.peers.run(peer, job, 1)) for _ in range(bench.rounds)
-                ]
+                laps = [(ours(), bench.peers.run(peer, job, 1)) for _ in range(bench.rounds)]
             except RefusedError:
                 continue
             times[path] = [statistics.median(side) for side in zip(*laps, strict=True)]
     ratios = {path: theirs / ours for path, (ours, theirs) in times.items()}
-    worst, behind = (
-        min(ratios, key=ratios.__getitem__),
-        sum(ratio < 1 for ratio in ratios.values()),
-    )
+    worst, behind = (min(ratios, key=ratios.__getitem__), sum(ratio < 1 for ratio in ratios.values()))
     note = f"{len(times)} of {len(files)} files; behind on {behind}; worst {ratios[worst]:.2f}, `{worst.name}`"
-    means = [
-        statistics.geometric_mean(side) for side in zip(*times.values(), strict=True)
-    ]
+    means = [statistics.geometric_mean(side) for side in zip(*times.values(), strict=True)]
     return Result(means[0], {peer: means[1]}, note=note)
 
 
@@ -165,23 +128,15 @@ def text(bench: Bench) -> Result:
     job = Job(bench.file("text.pdf"), "text")
     with serve(bench.glovebox.program) as service:
         ours = partial(service.wall_ms, "/v1/text", job.path.read_bytes())
-        times = race(
-            {"glovebox": ours, "pdfium": bench.peers.timer("pdfium", job)}, bench.rounds
-        )
+        times = race({"glovebox": ours, "pdfium": bench.peers.timer("pdfium", job)}, bench.rounds)
     return Result(times.pop("glovebox"), times)
 
 
 def idle_cores(bench: Bench) -> Result:
     request, upload = "/v1/convert?format=jpeg&pages=all", bench.pages(100).read_bytes()
-    with (
-        serve(bench.glovebox.program) as wide,
-        serve(bench.glovebox.program, cores=1) as narrow,
-    ):
+    with serve(bench.glovebox.program) as wide, serve(bench.glovebox.program, cores=1) as narrow:
         timers: dict[str, Timer] = {"glovebox": partial(wide.wall_ms, request, upload)}
-        times = race(
-            timers | {"itself on one core": partial(narrow.wall_ms, request, upload)},
-            bench.rounds,
-        )
+        times = race(timers | {"itself on one core": partial(narrow.wall_ms, request, upload)}, bench.rounds)
     return Result(times.pop("glovebox"), times)
 
 
@@ -200,33 +155,13 @@ def commands(bench: Bench, pdf: bool) -> dict[str, Command]:
         }
     path = bench.file("camera-12mp.jpg")
     return {
-        "glovebox": [
-            glovebox,
-            "convert",
-            path,
-            "-o",
-            f"{out}.jpg",
-            "--width",
-            512,
-            "--height",
-            512,
-        ],
-        "vipsthumbnail": [
-            "vipsthumbnail",
-            path,
-            "--size",
-            512,
-            "-o",
-            f"{out}.jpg[Q=80,strip]",
-        ],
+        "glovebox": [glovebox, "convert", path, "-o", f"{out}.jpg", "--width", 512, "--height", 512],
+        "vipsthumbnail": ["vipsthumbnail", path, "--size", 512, "-o", f"{out}.jpg[Q=80,strip]"],
     }
 
 
 def command(bench: Bench, pdf: bool) -> Result:
-    times = race(
-        {name: whole_runs(line) for name, line in commands(bench, pdf).items()},
-        bench.rounds,
-    )
+    times = race({name: whole_runs(line) for name, line in commands(bench, pdf).items()}, bench.rounds)
     return Result(times.pop("glovebox"), times)
 
 
@@ -234,19 +169,13 @@ def service(bench: Bench) -> Result:
     upload = bench.file("camera-2mp.jpg").read_bytes()
     with serve(bench.glovebox.program) as ours, serve(None) as sharp:
         rounds = range(bench.rounds + 1)
-        _warm_up, *laps = (
-            [each.requests_a_second(upload, CLIENTS, 1) for each in (ours, sharp)]
-            for _ in rounds
-        )
+        _warm_up, *laps = ([each.requests_a_second(upload, CLIENTS, 1) for each in (ours, sharp)] for _ in rounds)
     rates = [statistics.median(side) for side in zip(*laps, strict=True)]
     return Result(rates[0], {"sharp": rates[1]}, is_rate=True)
 
 
 def empty(bench: Bench) -> Result:
-    times = race(
-        {"glovebox": bench.glovebox.timer(None), "bubblewrap": whole_runs(BUBBLEWRAP)},
-        bench.rounds,
-    )
+    times = race({"glovebox": bench.glovebox.timer(None), "bubblewrap": whole_runs(BUBBLEWRAP)}, bench.rounds)
     return Result(times.pop("glovebox"), times)
 
 
@@ -263,23 +192,11 @@ page = partial(conversion, kind="png", peers=("pdfium with libvips",))
 
 ROWS = [
     Row("12 MP JPEG to 512 px JPEG", conversion("camera-12mp.jpg", "jpeg", 512)),
-    Row(
-        "12 MP JPEG, turned, with a profile, to 512 px",
-        conversion("camera-12mp-rotated.jpg", "jpeg", 512),
-    ),
+    Row("12 MP JPEG, turned, with a profile, to 512 px", conversion("camera-12mp-rotated.jpg", "jpeg", 512)),
     Row("12 MP JPEG to 1600 px JPEG", conversion("camera-12mp.jpg", "jpeg", 1600)),
-    Row(
-        "progressive 12 MP JPEG to 256 px",
-        conversion("camera-12mp-progressive.jpg", "jpeg", 256),
-    ),
-    Row(
-        "12 MP JPEG to 2048, 1024, 512 and 128 px",
-        conversion("camera-12mp.jpg", "jpeg", 2048, 1024, 512, 128),
-    ),
-    Row(
-        "progressive 12 MP JPEG to 1024 px",
-        conversion("camera-12mp-progressive.jpg", "jpeg", 1024),
-    ),
+    Row("progressive 12 MP JPEG to 256 px", conversion("camera-12mp-progressive.jpg", "jpeg", 256)),
+    Row("12 MP JPEG to 2048, 1024, 512 and 128 px", conversion("camera-12mp.jpg", "jpeg", 2048, 1024, 512, 128)),
+    Row("progressive 12 MP JPEG to 1024 px", conversion("camera-12mp-progressive.jpg", "jpeg", 1024)),
     Row("12 MP JPEG to JPEG at full size", conversion("camera-12mp.jpg", "jpeg")),
     Row(
         "12 MP JPEG to 1024 px AVIF, least effort",
@@ -293,20 +210,13 @@ ROWS = [
     Row("PDF page, bilevel scan, to PNG", page("scan-bilevel.pdf")),
     Row("PDF page, colour scan, to PNG", page("scan-colour.pdf")),
     Row("PDF page of vectors to PNG", page("vector.pdf")),
-    Row(
-        "avatar JPEG to 64 px, against sharp",
-        conversion("avatar.jpg", "jpeg", 64, aside=("libvips", "Pillow")),
-    ),
-    Row(
-        "12 MP HEIC to 512 px",
-        conversion("phone-12mp.heic", "jpeg", 512, peers=("libvips with libheif",)),
-    ),
+    Row("avatar JPEG to 64 px, against sharp", conversion("avatar.jpg", "jpeg", 64, aside=("libvips", "Pillow"))),
+    Row("12 MP HEIC to 512 px", conversion("phone-12mp.heic", "jpeg", 512, peers=("libvips with libheif",))),
     Row("command, start to exit: 12 MP JPEG to 512 px", partial(command, pdf=False)),
     Row("command, start to exit: PDF page of text", partial(command, pdf=True)),
     Row("service, requests a second: 2 MP JPEG to 512 px", service),
     Row(
-        "service, wall time: each picture to 256 px",
-        partial(whole_corpus, suffixes=PICTURES, size=256, peer="libvips"),
+        "service, wall time: each picture to 256 px", partial(whole_corpus, suffixes=PICTURES, size=256, peer="libvips")
     ),
     Row(
         "service, wall time: each PDF to 800 px",

@@ -18,9 +18,7 @@ CLIENTS = 2 * CORES
 REQUEST = "/v1/convert?format=jpeg&width=512&height=512"
 
 
-def exchange(
-    connection: http.client.HTTPConnection, request: str, upload: bytes
-) -> bytes:
+def exchange(connection: http.client.HTTPConnection, request: str, upload: bytes) -> bytes:
     connection.request("POST", request, upload)
     response = connection.getresponse()
     body = response.read()
@@ -43,9 +41,7 @@ class Service:
                 connection.request("POST", REQUEST, upload)
                 response = connection.getresponse()
                 if not response.read().startswith(b"\xff\xd8"):
-                    raise SystemExit(
-                        f"a service answered {response.status} and no JPEG"
-                    )
+                    raise SystemExit(f"a service answered {response.status} and no JPEG")
                 done += 1
             connection.close()
             return done
@@ -72,10 +68,7 @@ class Service:
 
     def workers(self) -> list[int]:
         """glovebox's workers are the leaves below its fork servers."""
-        level, found = (
-            {pid for server in children(self.pid) for pid in children(server)},
-            [],
-        )
+        level, found = ({pid for server in children(self.pid) for pid in children(server)}, [])
         while level:
             below = {pid: children(pid) for pid in level}
             found += [pid for pid, others in below.items() if not others]
@@ -92,19 +85,12 @@ def serve(glovebox: Path | None, *flags: str, cores: int = CORES) -> Iterator[Se
     if glovebox:
         command = [str(glovebox), "serve", "--listen", f"127.0.0.1:{port}", *flags]
     env = os.environ | {"UV_THREADPOOL_SIZE": str(CORES)}
-    pinned = [
-        "taskset",
-        "--cpu-list",
-        ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores])),
-        *command,
-    ]
+    pinned = ["taskset", "--cpu-list", ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores])), *command]
     with subprocess.Popen(pinned, env=env, stderr=subprocess.DEVNULL) as process:
         try:
             while not is_listening(port):
                 if process.poll() is not None:
-                    raise SystemExit(
-                        f"{' '.join(command)} ended with status {process.returncode}"
-                    )
+                    raise SystemExit(f"{' '.join(command)} ended with status {process.returncode}")
                 time.sleep(0.02)
             yield Service(process.pid, port)
         finally:
@@ -118,7 +104,5 @@ def is_listening(port: int) -> bool:
 
 def kilobytes(pid: int, file: str, *fields: str) -> int:
     """The sum of some fields of a file in /proc/PID."""
-    lines = (
-        line.split() for line in Path(f"/proc/{pid}/{file}").read_text().splitlines()
-    )
+    lines = (line.split() for line in Path(f"/proc/{pid}/{file}").read_text().splitlines())
     return sum(int(line[1]) for line in lines if line[0].removesuffix(":") in fields)

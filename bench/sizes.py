@@ -26,13 +26,7 @@ SAMPLES, SIDE = 12, 512
 def line(title: str, peer: str, ratios: dict[str, float], remark: str = "") -> Line:
     worst = max(ratios, key=ratios.__getitem__)
     mean = statistics.geometric_mean(ratios.values())
-    return (
-        title,
-        peer,
-        f"{mean:.2f}",
-        f"{ratios[worst]:.2f}, `{worst}`",
-        f"{len(ratios)} files{remark}",
-    )
+    return (title, peer, f"{mean:.2f}", f"{ratios[worst]:.2f}, `{worst}`", f"{len(ratios)} files{remark}")
 
 
 def samples(bench: Bench) -> list[Path]:
@@ -40,14 +34,10 @@ def samples(bench: Bench) -> list[Path]:
     found = {}
     for path in bench.files(".jpg", ".png", ".webp"):
         with suppress(pyvips.Error):
-            image = pyvips.Image.thumbnail(
-                str(path), SIDE, size="down", output_profile="srgb", fail_on="warning"
-            )
+            image = pyvips.Image.thumbnail(str(path), SIDE, size="down", output_profile="srgb", fail_on="warning")
             image = image.flatten(background=255) if image.hasalpha() else image
             if min(image.width, image.height) >= SIDE / 2:
-                found[path.name] = image.colourspace("srgb").write_to_buffer(
-                    ".png", keep="none"
-                )
+                found[path.name] = image.colourspace("srgb").write_to_buffer(".png", keep="none")
     names, folder = sorted(found, key=lambda name: len(found[name])), bench.folder()
     for step in range(SAMPLES):
         name = names[(2 * step + 1) * len(names) // (2 * SAMPLES)]
@@ -56,27 +46,19 @@ def samples(bench: Bench) -> list[Path]:
 
 
 def score(bench: Bench, original: Path, file: bytes) -> float:
-    Image.open(io.BytesIO(file)).convert("RGB").save(
-        bench.scratch / "scored.png", compress_level=0
-    )
+    Image.open(io.BytesIO(file)).convert("RGB").save(bench.scratch / "scored.png", compress_level=0)
     return float(compute_ssimulacra2(original, bench.scratch / "scored.png"))
 
 
-def match(
-    measure: Callable[[int], tuple[float, int]], wanted: float, quality: int
-) -> tuple[int, float]:
+def match(measure: Callable[[int], tuple[float, int]], wanted: float, quality: int) -> tuple[int, float]:
     """Steps from `quality` until two scores lie about the one wanted. Gives the quality and the bytes between them."""
     measure = cache(measure)
     step = 6 if measure(quality)[0] < wanted else -6
-    while 1 <= quality + 2 * step <= 100 and (measure(quality + step)[0] < wanted) == (
-        step > 0
-    ):
+    while 1 <= quality + 2 * step <= 100 and (measure(quality + step)[0] < wanted) == (step > 0):
         quality += step
     qualities = sorted([quality, quality + step], key=measure)
     scores, sizes = zip(*map(measure, qualities), strict=True)
-    return round(np.interp(wanted, scores, qualities)), math.exp(
-        np.interp(wanted, scores, np.log(sizes))
-    )
+    return round(np.interp(wanted, scores, qualities)), math.exp(np.interp(wanted, scores, np.log(sizes)))
 
 
 def lossy(bench: Bench, service: Service) -> Iterator[Line]:
@@ -86,56 +68,32 @@ def lossy(bench: Bench, service: Service) -> Iterator[Line]:
         file = service.post(f"{request}&quality={quality}", path.read_bytes())
         return score(bench, path, file), len(file)
 
-    for kind, effort, start in [
-        ("avif", 4, 64),
-        ("jpeg", 4, 76),
-        ("jpeg", 9, 76),
-        ("webp", 4, 82),
-    ]:
+    for kind, effort, start in [("avif", 4, 64), ("jpeg", 4, 76), ("jpeg", 9, 76), ("webp", 4, 82)]:
         request, ratios, speeds = f"/v1/convert?format={kind}&effort={effort}", {}, []
         for path in pictures:
             their_ms = bench.peers.run("sharp", Job(path, f"default {kind}"), 1, folder)
             theirs = (folder / "0").read_bytes()
-            quality, size = match(
-                partial(measure, path, request), score(bench, path, theirs), start
-            )
+            quality, size = match(partial(measure, path, request), score(bench, path, theirs), start)
             ratios[path.name] = size / len(theirs)
-            speeds.append(
-                their_ms
-                / service.wall_ms(f"{request}&quality={quality}", path.read_bytes())
-            )
+            speeds.append(their_ms / service.wall_ms(f"{request}&quality={quality}", path.read_bytes()))
         speed = f"; {statistics.geometric_mean(speeds):.1f} times as fast"
-        yield line(
-            f"{kind.upper().replace('WEBP', 'WebP')}, effort {effort}",
-            "sharp",
-            ratios,
-            speed,
-        )
+        yield line(f"{kind.upper().replace('WEBP', 'WebP')}, effort {effort}", "sharp", ratios, speed)
 
 
 def png(bench: Bench, service: Service) -> Iterator[Line]:
     """Each peer packs the pixels of glovebox's file."""
 
     def by_libvips(file: bytes) -> bytes:
-        return bytes(
-            pyvips.Image.new_from_buffer(file, "").write_to_buffer(".png", keep="none")
-        )
+        return bytes(pyvips.Image.new_from_buffer(file, "").write_to_buffer(".png", keep="none"))
 
     def by_oxipng(file: bytes) -> bytes:
-        return bytes(
-            oxipng.optimize_from_memory(
-                by_libvips(file), strip=oxipng.StripChunks.all()
-            )
-        )
+        return bytes(oxipng.optimize_from_memory(by_libvips(file), strip=oxipng.StripChunks.all()))
 
     for effort, side, suffixes, name, peer in [
         (4, 1400, (*PICTURES, ".pdf", ".svg", ".bmp"), "libvips", by_libvips),
         (9, SIDE, (".png", ".svg"), "oxipng", by_oxipng),
     ]:
-        request, ratios = (
-            f"/v1/convert?format=png&effort={effort}&width={side}&height={side}",
-            {},
-        )
+        request, ratios = (f"/v1/convert?format=png&effort={effort}&width={side}&height={side}", {})
         for path in bench.files(*suffixes):
             with suppress(RefusedError):
                 ours = service.post(request, path.read_bytes())
@@ -155,9 +113,7 @@ def gif(bench: Bench, service: Service) -> Iterator[Line]:
     yield line("Animated GIF", "sharp", ratios)
 
 
-def measure_sizes(
-    bench: Bench, kind: Callable[[Bench, Service], Iterator[Line]]
-) -> list[Line]:
+def measure_sizes(bench: Bench, kind: Callable[[Bench, Service], Iterator[Line]]) -> list[Line]:
     with serve(bench.glovebox.program) as service:
         return list(kind(bench, service))
 

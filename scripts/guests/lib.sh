@@ -2,7 +2,7 @@
 # Makes Debian systems and boots them under qemu, with no network and no KVM. Source it after scripts/lib.sh.
 
 apt_install mmdebstrap debian-archive-keyring cpio
-guests=$target/guests
+guests=${target:?}/guests
 mkdir -p "$guests"
 
 # debian FILE.tar SUITE [MMDEBSTRAP OPTION...] makes a system, unless it has been made before.

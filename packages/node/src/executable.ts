@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -15,9 +14,11 @@ export function executable(): string {
   if (existsSync(own)) return own;
   const name = `@glovebox/linux-${process.arch}`;
   try {
+    // Taken in this way, it is one that no bundler replaces.
+    const { createRequire } = process.getBuiltinModule('node:module');
     return createRequire(import.meta.url).resolve(`${name}/bin/glovebox`);
   } catch (cause) {
-    const fix = `install ${name} and keep glovebox out of any bundle, or name one in GLOVEBOX_WORKER, or ${ELSEWHERE}`;
+    const fix = `install ${name}, or name one in GLOVEBOX_WORKER, or ${ELSEWHERE}`;
     throw new GloveboxError('sandbox', `there is no executable: ${fix}`, { cause });
   }
 }

@@ -25,8 +25,8 @@ from ._results import Converted, Output, Text
 from ._types import (
     ConvertOptions,
     Facts,
-    InspectOptions,
     Inspected,
+    InspectOptions,
     JobWarning,
     OfficeFacts,
     Page,

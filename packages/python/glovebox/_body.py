@@ -23,8 +23,7 @@ class AsyncReader(Protocol):
     def read(self, size: int, /) -> Awaitable[bytes]: ...
 
 
-Bytes = Union[bytes, bytearray, memoryview]
-One = Union[Bytes, str, "os.PathLike[str]", Reader, Iterable[bytes]]
+One = Union[bytes, bytearray, memoryview, str, "os.PathLike[str]", Reader, Iterable[bytes]]
 Source = Union[One, Sequence[One]]
 """Bytes, a path, a binary file or an iterator of bytes. A list or a tuple is several files."""
 AsyncOne = Union[One, AsyncReader, AsyncIterable[bytes]]
@@ -37,7 +36,7 @@ Wait = Callable[[Callable[[], Awaitable[Any]]], Any]
 
 @dataclass(frozen=True)
 class Body:
-    chunks: Callable[[], Iterable[Bytes]]
+    chunks: Callable[[], Iterable[bytes]]
     is_stream: bool = False
     """Whether it can be read only once, and may be slow to come."""
     length: int | None = None
@@ -59,7 +58,7 @@ def body_of(source: AsyncSource, password: str | None, wait: Wait | None = None)
     return Body(partial(form, parts, boundary), is_stream, media_type=f"multipart/form-data; boundary={boundary}")
 
 
-def form(parts: list[tuple[str, Body]], boundary: str) -> Iterator[Bytes]:
+def form(parts: list[tuple[str, Body]], boundary: str) -> Iterator[bytes]:
     for name, part in parts:
         yield f'--{boundary}\r\nContent-Disposition: form-data; name="{name}"\r\n\r\n'.encode()
         yield from part.chunks()

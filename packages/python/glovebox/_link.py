@@ -12,7 +12,7 @@ from functools import partial
 from http import HTTPStatus
 from http.client import HTTPConnection, HTTPException
 
-from ._body import Body, Bytes
+from ._body import Body
 from ._child import Child
 from ._errors import KINDS, Error, InterruptedError, IoError
 from ._options import in_our_terms
@@ -100,7 +100,7 @@ def hang_up(sock: socket.socket) -> None:
 def send(connection: HTTPConnection, target: str, headers: dict[str, str], body: Body) -> None:
     """A service that refuses an upload stops reading, and its answer says why. The upload's own errors pass."""
 
-    def is_taken(data: Bytes) -> bool:
+    def is_taken(data: bytes) -> bool:
         try:
             connection.send(data)
         except OSError:

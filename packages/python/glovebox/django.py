@@ -113,8 +113,8 @@ class ImageField(models.FileField):
     def formfield(self, *args: Any, **kwargs: Any) -> Any:
         return super().formfield(*args, **{"form_class": ImageFormField, "options": self.options, **kwargs})
 
-    def contribute_to_class(self, cls: type[models.Model], name: str, private_only: bool = False) -> None:
-        super().contribute_to_class(cls, name, private_only)
+    def contribute_to_class(self, cls: type[models.Model], name: str, *args: Any, **kwargs: Any) -> None:
+        super().contribute_to_class(cls, name, *args, **kwargs)
         if not cls._meta.abstract:
             # Before any column's value is read, so that the size is saved wherever its fields stand. With no
             # sender, it also hears of proxies and of models that inherit.

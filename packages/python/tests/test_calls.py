@@ -29,7 +29,12 @@ def test_one_line_gives_what_the_command_gives():
     command = [COMMAND, "convert", PHOTO, "-o", "-", "--format", "webp", "--width", "64"]
     assert thumb.data == subprocess.run(command, capture_output=True, check=True).stdout
     assert (thumb.width, thumb.height, thumb.warnings) == (64, 48, [])
-    assert (thumb.format, thumb.media_type, thumb.extension, thumb.facts.format) == ("webp", "image/webp", "webp", "jpeg")
+    assert (thumb.format, thumb.media_type, thumb.extension, thumb.facts.format) == (
+        "webp",
+        "image/webp",
+        "webp",
+        "jpeg",
+    )
 
 
 def test_every_shape_of_upload_gives_the_same(box):
@@ -45,7 +50,14 @@ def test_every_shape_of_upload_gives_the_same(box):
 
 
 def test_options_take_python_values(box):
-    options = {"crop": (0, 0, 40, 20), "rotate": 90, "sharpen": True, "greyscale": False, "max_bytes": "1MB", "blur": None}
+    options = {
+        "crop": (0, 0, 40, 20),
+        "rotate": 90,
+        "sharpen": True,
+        "greyscale": False,
+        "max_bytes": "1MB",
+        "blur": None,
+    }
     cut = box.convert(PHOTO, format="png", quality=50, placeholders=True, **options)
     assert (cut.width, cut.height, [warning.kind for warning in cut.warnings]) == (40, 20, [])
     assert cut.placeholders.dominant.startswith("#")
@@ -53,7 +65,9 @@ def test_options_take_python_values(box):
 
 
 def test_variants_pages_and_several_files(box):
-    sizes = box.convert(PHOTO, format="png", variants={"small": {"width": 16}, "large": {"width": 64, "format": "jpeg"}})
+    sizes = box.convert(
+        PHOTO, format="png", variants={"small": {"width": 16}, "large": {"width": 64, "format": "jpeg"}}
+    )
     seen = {name: (box.inspect(output.data).width, output.media_type) for name, output in sizes.variants.items()}
     assert seen == {"small": (16, "image/png"), "large": (64, "image/jpeg")}
     assert [page.page for page in box.convert(REPORT, pages=[1, 3], width=20).outputs] == [1, 3]
@@ -64,7 +78,10 @@ def test_variants_pages_and_several_files(box):
 def test_facts_text_and_sanitize(box):
     assert box.inspect(REPORT).pdf.page_sizes[0].first == 1
     for file in REPORT, FIXTURES / "reports/pdf_hyphenated.pdf":
-        assert box.text(file).text == subprocess.run([COMMAND, "text", file], capture_output=True, check=True, text=True).stdout
+        assert (
+            box.text(file).text
+            == subprocess.run([COMMAND, "text", file], capture_output=True, check=True, text=True).stdout
+        )
     assert box.text(REPORT).pages[0].words == []
     word = box.text(REPORT, words=True, pages=3).pages[0].words[1]
     assert (word.text, word.hidden, word.width > 0) == ("3", False, True)
@@ -78,8 +95,8 @@ def test_errors_are_typed_by_kind(box, tmp_path):
     copy = pickle.loads(pickle.dumps(refused.value))
     assert (copy.kind, copy.seems, copy.transient, str(copy)) == ("unsupported", "html", False, str(refused.value))
     faults = [
-        (glovebox.CorruptError, "", PHOTO.read_bytes()[:2000], {}),
-        (glovebox.PasswordError, "", LOCKED, {"password": " wrong\r\n"}),
+        (glovebox.CorruptError, None, PHOTO.read_bytes()[:2000], {}),
+        (glovebox.PasswordError, "password", LOCKED, {"password": " wrong\r\n"}),
         (glovebox.LimitError, "`max_pixels`", PHOTO, {"max_pixels": 10}),
         (glovebox.UsageError, "`max_bytes`", PHOTO, {"max_bytes": "much"}),
         (glovebox.UsageError, "'widht'", PHOTO, {"widht": 3}),
