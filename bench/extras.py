@@ -1,12 +1,13 @@
 """The measurements beside the main table: latency, memory, the channel, huge pages and growth."""
 
+import shutil
 import statistics
 import sys
 import time
 from collections.abc import Callable
 
 import pyvips
-from measure import Command, Job, race, run_tree, without_huge_pages
+from measure import HERE, Command, Job, race, run_tree, without_huge_pages
 from rows import Bench, commands
 from services import CLIENTS, kilobytes, serve
 
@@ -55,6 +56,34 @@ def letter(bench: Bench) -> list[Line]:
             ours.append(service.wall_ms("/v1/convert?format=png", (folder / "letter.docx").read_bytes()))
     beside = f"a cold `soffice --convert-to` {statistics.median(theirs):.0f} ms"
     return [("Wall time of the service, a one-page DOCX to PNG", f"{statistics.median(ours):.0f} ms", beside)]
+
+
+def packages(bench: Bench) -> list[Line]:
+    """One avatar after another, through each package and through the Rust library."""
+    folder, job, count = bench.folder(), Job(bench.file("avatar.jpg"), "jpeg", (64,)), 1000
+    run_tree([HERE.parent / "scripts/package", folder])
+    run_tree(["npm", "install", "--omit=optional", "--prefix", folder, *folder.glob("*.tgz")])
+    shutil.copy(HERE / "avatar.mjs", folder)
+    settings: Command = ["env", f"GLOVEBOX_WORKER={bench.glovebox.program}", f"PYTHONPATH={next(folder.glob('*.whl'))}"]
+    scripts: dict[str, Command] = {
+        "Python": [sys.executable, HERE / "avatar.py", "blocking"],
+        "Python's asyncio": [sys.executable, HERE / "avatar.py", "asyncio"],
+        "Node": ["node", folder / "avatar.mjs"],
+    }
+
+    def library() -> float:
+        driver: Command = [bench.glovebox.driver, "convert", bench.glovebox.program, job.path, "", *job.options()]
+        return (run_tree([*driver, count + 1]).wall_ms - run_tree([*driver, 1]).wall_ms) / count
+
+    laps = [
+        [library(), *(float(run_tree([*settings, *script, job.path, count]).stdout) for script in scripts.values())]
+        for _ in range(bench.rounds)
+    ]
+    bare, *times = (statistics.median(side) for side in zip(*laps, strict=True))
+    return [
+        (f"Wall time of an avatar from {name}", f"{ms:.2f} ms", f"from Rust {bare:.2f} ms, so it adds {ms - bare:.2f} ms")
+        for name, ms in zip(scripts, times, strict=True)
+    ]
 
 
 def idle_memory(bench: Bench) -> list[Line]:
@@ -156,6 +185,7 @@ EXTRAS: dict[str, Callable[[Bench], list[Line]]] = {
     "latency": latency,
     "wall time": wall_time,
     "letter": letter,
+    "packages": packages,
     "idle memory": idle_memory,
     "peak memory": peak_memory,
     "channel": channel,

@@ -97,7 +97,8 @@ fn clients_take_turns() {
     let broker = Broker::with_config(config().concurrency(1)).unwrap();
     let running = broker.for_client("a").admit(budget(), 1, &Cancel::default()).unwrap();
     let (sender, order) = std::sync::mpsc::channel();
-    let names = ["b", "b", "b", "c", "c", "c"];
+    // A client's last job may pass, and so run beside another. The first six are not among those.
+    let names = [["b"; 5], ["c"; 5]].concat();
     thread::scope(|scope| {
         let second = scope.spawn(|| broker.for_client("a").admit(budget(), 1, &Cancel::default()).map(drop));
         eventually("the job queued", || broker.load().queued == 1);
@@ -111,7 +112,7 @@ fn clients_take_turns() {
         drop((passing, running));
         second.join().unwrap().unwrap();
     });
-    assert_eq!(order.try_iter().take(4).collect::<String>(), "bcbc");
+    assert_eq!(order.try_iter().take(6).collect::<String>(), "bcbcbc");
 }
 
 #[test]

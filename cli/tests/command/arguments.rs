@@ -126,6 +126,7 @@ fn examples_in_the_help_work_as_written() {
 fn calls_in_the_migration_guide_work_as_written() {
     let scratch = with_pictures(&["in.png", "photos/a.png"]);
     scratch.write("in.pdf", pdf(3));
+    scratch.write("in.docx", br"{\rtf1 A name}");
     scratch.write("password.txt", "unneeded");
     for (name, case) in [
         ("in.jpg", "jpeg_display_p3.jpg"),

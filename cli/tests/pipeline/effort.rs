@@ -29,12 +29,22 @@ fn more_effort_gives_a_smaller_file_of_the_same_picture() {
             assert_alike(&converted.pixels(), &picture, tolerance, (format, effort));
             converted.bytes.len()
         });
-        // libwebp finds nothing better for this drawing, and must not write what is worse.
+        // Only PNG has a better way for this drawing. The others must not write what is worse.
         assert!(
-            fast > usual && (usual > small || format == "webp" && usual == small),
+            fast > usual && (usual > small || format != "png" && usual == small),
             "{format}: {fast}, {usual}, {small}"
         );
     }
+    let sizes = |file: &[u8], format| {
+        [4, 8].map(|effort| convert(file, format, &flags(&format!("--effort {effort}"))).bytes.len())
+    };
+    for format in ["jpeg", "webp"] {
+        let [usual, small] = sizes(&to_png(&drawing(640, 480)), format);
+        assert!(usual > small, "{format}: {usual}, {small}");
+    }
+    // Several scans would add a tenth to this smooth picture.
+    let [usual, small] = sizes(&crate::support::read_fixture("library/photo.jpg"), "jpeg");
+    assert_eq!(usual, small);
 }
 
 #[test]

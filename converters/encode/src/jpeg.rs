@@ -14,8 +14,10 @@ const MAX_SIDE: u32 = 65_500;
 /// For each effort, the most pixels for which the Huffman codes are fitted. That saves a twentieth, and takes a
 /// second pass and up to 6 bytes of memory for each pixel.
 const OPTIMISED_PIXELS: [u64; 10] = [0, 0, 1 << 16, 1 << 18, 1 << 20, 1 << 24, 1 << 25, 1 << 25, 1 << 25, 1 << 25];
-/// From this effort and this many pixels on, several scans are smaller than one.
-const PROGRESSIVE: (u8, u64) = (7, 1 << 16);
+/// From this effort on, several scans are used where they are smaller than one.
+const SCANS_EFFORT: u8 = 7;
+/// Up to this many pixels that is tried. Beyond, they nearly always are, and a trial would double the memory.
+const MAX_TRIAL_PIXELS: u64 = 1 << 23;
 
 pub(crate) fn new(encoding: &Encoding) -> Box<dyn Encoder> {
     Box::new(Jpeg { encoding: *encoding, exif: Vec::new() })
@@ -36,10 +38,15 @@ impl Encoder for Jpeg {
         let Encoding { progressive, effort, gamut, .. } = self.encoding;
         let settings = settings(frame.width, frame.height, frame.layout, &self.encoding, !self.encoding.is_ycc420())?;
         let pixels = u64::from(frame.width) * u64::from(frame.height);
-        let progressive = progressive || settings.optimised && effort >= PROGRESSIVE.0 && pixels >= PROGRESSIVE.1;
+        let wants_scans = settings.optimised && effort >= SCANS_EFFORT;
+        let is_trial = wants_scans && !progressive && pixels <= MAX_TRIAL_PIXELS;
+        let progressive = progressive || wants_scans;
         let settings = Settings { progressive, dpi: frame.dpi.map_or(0, |dpi| dpi.round() as u16), ..settings };
         let profile =
             if gamut == Gamut::P3 && frame.layout != Layout::Grey { colour::p3_profile() } else { Vec::new() };
+        if is_trial {
+            return write_smaller(&settings, &self.exif, &profile, rows, out);
+        }
         write(&settings, &self.exif, &profile, rows, out)
     }
 
@@ -113,4 +120,24 @@ fn write(
         compressor = compressor.write(strip)?;
     }
     compressor.finish()
+}
+
+/// Codes the picture in one scan and in several, and writes the smaller.
+fn write_smaller(
+    settings: &Settings,
+    exif: &[u8],
+    profile: &[u8],
+    rows: &mut Rows,
+    out: &mut Sink,
+) -> Result<(), Failure> {
+    let (mut one, mut several) = (Vec::new(), Vec::new());
+    let mut baseline = Compressor::new(&mut one, &Settings { progressive: false, ..*settings }, exif, profile)?;
+    let mut progressive = Compressor::new(&mut several, &Settings { progressive: true, ..*settings }, exif, profile)?;
+    while let Some(strip) = rows.next_strip()? {
+        baseline = baseline.write(strip)?;
+        progressive = progressive.write(strip)?;
+    }
+    baseline.finish()?;
+    progressive.finish()?;
+    Ok(out.write_all(&std::cmp::min_by_key(one, several, Vec::len))?)
 }

@@ -122,3 +122,18 @@ test('other systems are told of the service', async (context) => {
   await assert.rejects(new Glovebox().inspect(photo), { kind: 'sandbox', message: /needs Linux.*GLOVEBOX_URL/ });
   assert.equal((await new Glovebox({ url: service.url, token: 'sesame' }).inspect(photo)).format, 'jpeg');
 });
+
+test("the manual's examples run", () => {
+  const blocks = readFileSync('docs/node.md', 'utf8').matchAll(/```js\n(.*?)```/gs);
+  const input = [...blocks].map(([, code]) => code).join('');
+  const printed = execFileSync(process.execPath, ['--input-type=module'], { input, cwd: fixture('library') });
+  assert.match(printed.toString(), /unsupported html false\n$/);
+});
+
+test("the migration guide's calls run", async () => {
+  const calls = [...readFileSync('docs/migrating.md', 'utf8').matchAll(/`(convert\(.*?\))`/g)].map(([, call]) => call);
+  assert(calls.length > 10);
+  for (const call of calls) {
+    assert.deepEqual((await new Function('convert', 'upload', `return ${call}`)(convert, photo)).warnings, [], call);
+  }
+});

@@ -3,12 +3,14 @@
 import asyncio
 import io
 import pickle
+import re
 import subprocess
+import sys
 from itertools import repeat
 
 import glovebox
 import pytest
-from support import COMMAND, FIXTURES, LOCKED, PHOTO, REPORT, listening
+from support import COMMAND, FIXTURES, LOCKED, PHOTO, REPORT, ROOT, listening
 
 
 @pytest.fixture(scope="module")
@@ -172,3 +174,17 @@ def test_other_systems_are_told_of_the_service(url, monkeypatch):
     with pytest.raises(glovebox.SandboxError, match="needs Linux.*GLOVEBOX_URL"):
         glovebox.Glovebox().inspect(PHOTO)
     assert glovebox.Glovebox(url, token="sesame").inspect(PHOTO).format == "jpeg"
+
+
+def test_the_manuals_examples_run():
+    code = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    done = subprocess.run([sys.executable, "-c", "".join(code)], cwd=PHOTO.parent, capture_output=True, check=True)
+    assert done.stdout.endswith(b"unsupported html False\n")
+
+
+def test_the_migration_guides_calls_run():
+    calls = re.findall(r"`glovebox(\.\w+\(.*?\))`", (ROOT / "docs/migrating.md").read_text())
+    assert len(calls) > 10
+    with glovebox.Glovebox(watermarks={"logo": PHOTO}) as box:
+        for call in calls:
+            assert eval("box" + call, {"box": box, "upload": PHOTO, "other": REPORT}).warnings == [], call

@@ -34,7 +34,7 @@ fn merged(span: &[Glyph], actual: &str, purpose: Purpose) -> Option<Glyph> {
     let is_blank = span.iter().all(|glyph| glyph.is_space);
     // A soft hyphen or a place to break within a line is drawn as a space that takes no room.
     if is_blank && actual.chars().all(|char| matches!(char, '\u{ad}' | '\u{200b}')) {
-        return Some(Glyph { text: String::new(), ..*first });
+        return Some(Glyph { text: "".into(), ..*first });
     }
     // Over several lines, the glyphs' own characters say better where each word is.
     let direction = Vec2::from_angle(f64::from(last.degrees).to_radians());

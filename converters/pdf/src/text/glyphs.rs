@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use compact_str::CompactString;
 use hayro::hayro_interpret::font::{self, GlyphRun, PositionedGlyph};
 use hayro::hayro_interpret::hayro_cmap::WritingMode;
 use hayro::hayro_interpret::{BlendMode, ClipPath, Device, DrawMode, DrawProps, Image, ImageDrawProps, SoftMask};
@@ -18,7 +19,7 @@ const EM: f64 = 1000.0;
 /// A glyph on the upright page, in points.
 #[derive(Clone)]
 pub(super) struct Glyph {
-    pub text: String,
+    pub text: CompactString,
     /// Where it starts and ends on its baseline.
     pub start: Point,
     pub end: Point,
@@ -63,6 +64,19 @@ pub(super) struct Collector<'u> {
     depth: usize,
     /// The outermost open span, and its depth.
     open: Option<(Span, usize)>,
+    /// Counts the runs of glyphs.
+    run: u64,
+    /// By the low bits of a code. hayro takes long to say these things, and does not say which runs share a font.
+    known: Vec<Known>,
+}
+
+/// What a code stands for, in one run.
+#[derive(Clone, Default)]
+struct Known {
+    run: u64,
+    code: u32,
+    text: Option<CompactString>,
+    advance: f64,
 }
 
 /// Where a glyph is drawn.
@@ -80,22 +94,51 @@ struct Place {
 impl<'u> Collector<'u> {
     pub fn new(page: Rect, unicode: &'u Unicode, scene: Scene<'u>) -> Self {
         let (glyphs, spans) = Default::default();
-        Self { glyphs, spans, scene, unreadable: 0, has_outside: false, page, unicode, depth: 0, open: None }
+        let known = vec![Known::default(); 128];
+        Self {
+            glyphs,
+            spans,
+            scene,
+            unreadable: 0,
+            has_outside: false,
+            page,
+            unicode,
+            depth: 0,
+            open: None,
+            run: 0,
+            known,
+        }
     }
 
-    fn add<'a>(&mut self, drawn: &PositionedGlyph<'a>, place: Place, brush: &Brush<'a, '_>) {
+    fn look_up(&mut self, glyph: &PositionedGlyph) -> Known {
+        let (run, code, slots) = (self.run, glyph.char_code(), self.known.len());
+        let known = &mut self.known[code as usize % slots];
+        if (known.run, known.code) != (run, code) {
+            *known = Known { run, code, text: self.unicode.of(glyph), advance: advance(glyph) };
+        }
+        known.clone()
+    }
+
+    fn add<'a>(
+        &mut self,
+        drawn: &PositionedGlyph<'a>,
+        text: Option<CompactString>,
+        place: Place,
+        brush: &Brush<'a, '_>,
+    ) {
         let Place { start, along, advance, size, width } = place;
-        let (end, text) = (start + along * advance, self.unicode.of(drawn));
+        let end = start + along * advance;
         let is_space = text.as_deref().is_some_and(unicode::is_blank);
         if !(size.is_normal() && end.is_finite() && self.page.inflate(size / 2.0, size / 2.0).contains(start)) {
             self.has_outside |= !is_space;
             return;
         }
         self.unreadable += usize::from(text.is_none() && self.open.is_none());
-        let degrees = (along.atan2().to_degrees().round() as i32).rem_euclid(360);
+        let is_level = along.y == 0.0 && along.x > 0.0;
+        let degrees = if is_level { 0 } else { (along.atan2().to_degrees().round() as i32).rem_euclid(360) };
         let mut glyph = Glyph { text: text.unwrap_or_default(), start, end, size, degrees, hidden: false, is_space };
         if !is_space && !self.scene.glyph(drawn, self.glyphs.len(), &glyph, width, brush, self.unicode) {
-            (glyph.is_space, glyph.text) = (true, String::new());
+            (glyph.is_space, glyph.text) = (true, CompactString::default());
         }
         self.glyphs.push(glyph);
     }
@@ -111,9 +154,11 @@ fn advance(glyph: &PositionedGlyph) -> f64 {
 
 /// The font's size in glyph units. A Type 3 font has units of its own, so its widths must tell.
 fn em(glyphs: &[PositionedGlyph]) -> f64 {
+    if !glyphs.first().is_some_and(|glyph| matches!(**glyph, font::Glyph::Type3(_))) {
+        return EM;
+    }
     let mean = glyphs.iter().map(advance).sum::<f64>().abs() / glyphs.len() as f64;
-    let is_type_3 = glyphs.first().is_some_and(|glyph| matches!(**glyph, font::Glyph::Type3(_)));
-    if is_type_3 && mean > 0.0 && !(0.15 * EM..1.5 * EM).contains(&mean) { 2.0 * mean } else { EM }
+    if mean > 0.0 && !(0.15 * EM..1.5 * EM).contains(&mean) { 2.0 * mean } else { EM }
 }
 
 impl<'a> Device<'a> for Collector<'_> {
@@ -126,7 +171,9 @@ impl<'a> Device<'a> for Collector<'_> {
         // hayro stretches each glyph of a stand-in font to its advance, which must not count twice.
         let stretch = |glyph: &PositionedGlyph| axes(glyph.transform()).0.length();
         let is_stretched = glyphs.windows(2).any(|pair| (stretch(&pair[0]) / stretch(&pair[1]) - 1.0).abs() > 0.01);
+        self.run += 1;
         for glyph in glyphs {
+            let Known { text, advance, .. } = self.look_up(glyph);
             let transform = props.transform * glyph.transform();
             let (across, up) = axes(transform);
             let height = across.cross(up).abs() / across.length();
@@ -137,9 +184,9 @@ impl<'a> Device<'a> for Collector<'_> {
                 Place { start, along: -up, advance: EM, size: height * EM, width }
             } else {
                 let along = if is_stretched { across.normalize() * height } else { across };
-                Place { start: transform * Point::ZERO, along, advance: advance(glyph), size: height * em, width }
+                Place { start: transform * Point::ZERO, along, advance, size: height * em, width }
             };
-            self.add(glyph, place, &brush);
+            self.add(glyph, text, place, &brush);
         }
     }
 

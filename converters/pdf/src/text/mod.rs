@@ -140,6 +140,9 @@ impl Findings {
 fn by_direction(glyphs: Vec<Glyph>) -> Vec<(i32, Vec<Glyph>)> {
     let mut counts = BTreeMap::new();
     glyphs.iter().for_each(|glyph| *counts.entry(glyph.degrees).or_insert(0) += 1);
+    if let Some((degrees, _)) = counts.first_key_value().filter(|_| counts.len() == 1) {
+        return vec![(*degrees, glyphs)];
+    }
     let mut directions: Vec<_> = counts.keys().map(|degrees| (*degrees, Vec::new())).collect();
     directions.sort_by_key(|(degrees, _)| Reverse(counts[degrees]));
     for glyph in glyphs {

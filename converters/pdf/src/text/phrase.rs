@@ -1,6 +1,7 @@
 //! Joins glyphs into phrases, which are the stretches of a line between wide gaps, and cuts
 //! those into words. All lengths named here are in font sizes.
 
+use compact_str::CompactString;
 use glovebox_media::Hyphen;
 use hayro::kurbo::{Affine, Rect};
 use unicode_normalization::UnicodeNormalization;
@@ -26,7 +27,7 @@ const MAX_WORD_BYTES: usize = 240;
 
 /// A glyph in a frame in which its line runs left to right.
 struct Letter {
-    text: String,
+    text: CompactString,
     x0: f64,
     x1: f64,
     baseline: f64,
@@ -56,13 +57,13 @@ impl Letter {
     /// Whether it is `other` drawn again, for a bold look, an outline or a shadow.
     fn repeats(&self, other: &Self) -> bool {
         let near = (0.1 * self.size).min(0.4 * (self.x1 - self.x0));
-        self.text == other.text
-            && (self.x0 - other.x0).abs() <= near
+        (self.x0 - other.x0).abs() <= near
+            && self.text == other.text
             && (self.baseline - other.baseline).abs() < 0.2 * self.size
     }
 
     /// This letter with `accent` on it, if that is one and lies over it.
-    fn accented(&self, accent: &Self) -> Option<String> {
+    fn accented(&self, accent: &Self) -> Option<CompactString> {
         let mark = unicode::combining(&accent.text)?;
         let is_over = self.char().is_alphabetic() && (self.x0..self.x1).contains(&accent.x0.midpoint(accent.x1));
         is_over.then(|| self.text.replace('ı', "i").chars().chain([mark]).nfc().collect())
@@ -206,9 +207,9 @@ impl Phrase {
     fn tracking(&self) -> f64 {
         let pairs = self.letters.windows(2).filter(|pair| !pair[1].spaced);
         let mut gaps: Vec<_> = pairs.map(|pair| (pair[1].x0 - pair[0].x1) / pair[0].size).collect();
-        gaps.sort_by(f64::total_cmp);
+        let low = gaps.len() / 8;
         let has_spaces = self.letters.iter().skip(1).any(|letter| letter.spaced);
-        let usual = gaps.get(gaps.len() / 8).copied().unwrap_or(0.0);
+        let usual = if gaps.is_empty() { 0.0 } else { *gaps.select_nth_unstable_by(low, f64::total_cmp).1 };
         // Without real spaces to compare with, wide gaps are those of single letters or digits in a row.
         if usual > 0.0 && (has_spaces || (gaps.len() >= 3 && usual < 0.22)) { usual } else { 0.0 }
     }
@@ -217,7 +218,7 @@ impl Phrase {
     pub fn words(&self, purpose: Purpose) -> Vec<Spelled> {
         let (tracking, mut right) = (self.tracking(), f64::NEG_INFINITY);
         // `None` is a space.
-        let mut line: Vec<Option<&Letter>> = Vec::new();
+        let mut line: Vec<Option<&Letter>> = Vec::with_capacity(2 * self.letters.len());
         for (at, letter) in self.letters.iter().enumerate() {
             let last = &self.letters[at.saturating_sub(1)];
             let gap = (letter.x0 - right) / last.size.max(letter.size);
@@ -241,13 +242,15 @@ impl Phrase {
             right = right.max(letter.x1);
         }
         unicode::mirror_right_to_left(&mut line, |item| item.map_or(' ', Letter::char));
-        line.split(Option::is_none).flat_map(|word| spell(word.iter().flatten().copied())).collect()
+        let mut words = Vec::new();
+        line.split(Option::is_none).for_each(|word| spell(word.iter().flatten().copied(), &mut words));
+        words
     }
 }
 
-/// The word that `letters` spell, or several where a glyph's own text has spaces.
-fn spell<'l>(letters: impl Iterator<Item = &'l Letter>) -> Vec<Spelled> {
-    let (mut words, mut is_open) = (Vec::<Spelled>::new(), false);
+/// Adds the word that `letters` spell, or several where a glyph's own text has spaces.
+fn spell<'l>(letters: impl Iterator<Item = &'l Letter>, words: &mut Vec<Spelled>) {
+    let mut is_open = false;
     for letter in letters {
         let step = (letter.x1 - letter.x0) / letter.text.chars().count() as f64;
         for (at, char) in (0..).map(f64::from).zip(letter.text.chars()) {
@@ -264,5 +267,4 @@ fn spell<'l>(letters: impl Iterator<Item = &'l Letter>) -> Vec<Spelled> {
             is_open = char != ' ';
         }
     }
-    words
 }

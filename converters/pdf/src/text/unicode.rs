@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
+use compact_str::CompactString;
 use hayro::hayro_interpret::font::{Glyph, OutlineFontData, OutlineGlyph};
 use hayro::hayro_interpret::hayro_cmap::{BfString, CMap, CMapName, CidFamily, load_embedded};
 use hayro::hayro_syntax::object::{self as theirs, Dict, Object};
@@ -43,7 +44,7 @@ impl Unicode {
         Self { composite }
     }
 
-    pub(super) fn of(&self, glyph: &Glyph) -> Option<String> {
+    pub(super) fn of(&self, glyph: &Glyph) -> Option<CompactString> {
         let known = glyph.as_unicode().filter(|text| !matches!(text, BfString::Char('\0' | '\u{fffd}')));
         let text = known.or_else(|| match glyph {
             Glyph::Outline(outline) if let Some((font, data)) = self.composite_of(outline) => font.guess(outline, data),
@@ -51,7 +52,7 @@ impl Unicode {
             _ => char::from_u32(glyph.char_code()).filter(|char| (' '..='~').contains(char)).map(BfString::Char),
         });
         Some(match text? {
-            BfString::Char(char) if char.is_ascii_graphic() => char.into(),
+            BfString::Char(char) if char.is_ascii_graphic() => CompactString::new(char.encode_utf8(&mut [0; 4])),
             BfString::Char(char) => tidy(char.encode_utf8(&mut [0; 4])),
             BfString::String(text) => tidy(&text),
         })
@@ -103,8 +104,8 @@ impl Composite {
 }
 
 /// Spells out ligatures and other forms that only a typesetter tells from plain characters.
-pub(super) fn tidy(text: &str) -> String {
-    let mut tidy = String::new();
+pub(super) fn tidy(text: &str) -> CompactString {
+    let mut tidy = CompactString::default();
     for char in text.chars() {
         match char {
             '\u{2f00}'..='\u{2fd5}' | '\u{fb00}'..='\u{fdff}' | '\u{fe70}'..='\u{fefc}' => {
@@ -143,6 +144,9 @@ pub(super) fn combining(text: &str) -> Option<char> {
         ("¸", '\u{327}'),
         ("˛", '\u{328}'),
     ];
+    if text.starts_with(|char: char| char.is_ascii_alphanumeric()) {
+        return None;
+    }
     ACCENTS.iter().find(|(accent, _)| *accent == text).map(|(_, mark)| *mark)
 }
 
