@@ -54,7 +54,7 @@ newest_glibc_in() {
 portable_build() {
     local triple=$1-unknown-linux-gnu rust
     shift
-    pip_install 'ziglang==0.15.*' cargo-zigbuild
+    pip_install 'ziglang==0.17.*' cargo-zigbuild
     if [ -d "$(rustc --print target-libdir --target "$triple")" ] || rustup target add "$triple" >&2; then
         cargo zigbuild --locked --target "$triple.$least_glibc" "$@"
         return

@@ -101,6 +101,17 @@ fn works_as_an_ordinary_user() {
 }
 
 #[test]
+fn keeps_its_layers_where_no_process_can_adopt_another() {
+    in_own_process(|| {
+        let layers = check_works().layers;
+        let adopt = libc::PR_SET_CHILD_SUBREAPER as u64;
+        let is_adopting = SeccompCondition::new(0, SeccompCmpArgLen::Dword, SeccompCmpOp::Eq, adopt).unwrap();
+        refuse_when(&[libc::SYS_prctl], &[SeccompRule::new(vec![is_adopting]).unwrap()], libc::EINVAL);
+        assert_eq!(check_works().layers, layers);
+    });
+}
+
+#[test]
 fn works_under_a_filter_like_dockers() {
     in_own_process(|| {
         like_docker();

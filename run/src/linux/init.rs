@@ -87,10 +87,7 @@ impl Blueprint<'_> {
     fn build<'a>(&self, (uid, gid): (Uid, Gid), scratch: &'a Scratch) -> Result<Meter<'a>, String> {
         steps::reset_signals()?;
         unistd::setsid().step("leave the terminal")?;
-        // In a PID namespace they come to us anyway, and gVisor has no other way.
-        if !matches!(scratch, Scratch::Mounted) {
-            prctl::set_child_subreaper(true).step("adopt the program's orphans")?;
-        }
+        prctl::set_child_subreaper(true).step("adopt the program's orphans")?;
         // After a change of uid, our /proc files belong to root until we are dumpable again.
         prctl::set_dumpable(true).step("own /proc/self")?;
         if let Scratch::Mounted = scratch {

@@ -30,7 +30,7 @@ pub const INERT: MsFlags = MsFlags::MS_NOSUID.union(MsFlags::MS_NODEV).union(MsF
 /// outside only to reap it. On failure it returns in the calling process, unchanged.
 pub(super) fn enter(unveil: &Unveil, control: &OwnedFd) -> Result<(), String> {
     let (sender, receiver) = ipc_channel::ipc::channel::<Result<(), String>>().step("make a channel")?;
-    // gVisor lets no process adopt another. There the attempt stays, as the server's parent.
+    // Older gVisor lets no process adopt another. The attempt then stays, as the server's parent.
     let can_adopt = prctl::set_child_subreaper(true).is_ok();
     if let ForkResult::Child = sys::fork().step("fork")? {
         let attempt = isolate(unveil).and_then(|()| sys::fork().step("fork PID 1"));
@@ -87,7 +87,10 @@ pub(super) fn isolate(unveil: &Unveil) -> Result<(), String> {
 pub fn keep_ids(uid: Uid, gid: Gid) -> Result<(), String> {
     // After a change of uid, our /proc files belong to root until we are dumpable again.
     prctl::set_dumpable(true).step("own /proc/self")?;
-    fs::write("/proc/self/setgroups", "deny").step("write setgroups")?;
+    // gVisor has no such file. There too, only the capabilities that are about to be dropped could change groups.
+    if Path::new("/proc/self/setgroups").exists() {
+        fs::write("/proc/self/setgroups", "deny").step("write setgroups")?;
+    }
     fs::write("/proc/self/uid_map", format!("{uid} {uid} 1")).step("write uid_map")?;
     fs::write("/proc/self/gid_map", format!("{gid} {gid} 1")).step("write gid_map")?;
     prctl::set_dumpable(false).step("turn off core dumps")
