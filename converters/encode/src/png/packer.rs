@@ -2,6 +2,7 @@
 
 use std::io::{Read, Write};
 
+use flate2::Compression;
 use flate2::write::ZlibEncoder;
 use glovebox_protocol::Failure;
 use png::{Writer, chunk};
@@ -77,7 +78,9 @@ pub(super) fn write_indices(
     bits: usize,
     effort: u8,
 ) -> Result<(), Failure> {
-    let mut zlib = ZlibEncoder::new(Vec::new(), trial::level(effort));
+    // Several pixels to a byte have gained most of what there is, and make a thorough search slow.
+    let level = if bits < 8 && effort < 6 { Compression::new(effort.clamp(1, 3).into()) } else { trial::level(effort) };
+    let mut zlib = ZlibEncoder::new(Vec::new(), level);
     let (mut row, mut line) = (vec![0; width], Vec::new());
     for _ in 0..height {
         indices.read_exact(&mut row)?;
@@ -95,9 +98,17 @@ pub(super) fn write_indices(
 
 /// Appends a row of indices, of `bits` each.
 pub(super) fn pack_indices(row: &[u8], bits: usize, out: &mut Vec<u8>) {
-    let pack = |group: &[u8]| group.iter().zip(1..).fold(0, |byte, (index, nth)| byte | index << (8 - nth * bits));
     match bits {
-        8 => out.extend_from_slice(row),
-        _ => out.extend(row.chunks(8 / bits).map(pack)),
+        1 => pack_groups::<8>(row, out),
+        2 => pack_groups::<4>(row, out),
+        4 => pack_groups::<2>(row, out),
+        _ => out.extend_from_slice(row),
     }
+}
+
+fn pack_groups<const N: usize>(row: &[u8], out: &mut Vec<u8>) {
+    let pack = |group: &[u8]| (0..group.len()).fold(0, |byte, nth| byte | group[nth] << (8 - (nth + 1) * 8 / N));
+    let (groups, rest) = row.as_chunks::<N>();
+    out.extend(groups.iter().map(|group| pack(group)));
+    out.extend((!rest.is_empty()).then(|| pack(rest)));
 }

@@ -4,10 +4,10 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 
 use glovebox_common::libjpeg::{self, Decompressor};
 use glovebox_protocol::Failure;
-use weezl::{BitOrder, LzwStatus};
 
 use super::directory::{Directory, File, Tag};
 use super::fax::{Coding, Fax};
+use super::lzw::Lzw;
 use super::photometric::YCBCR;
 use super::samples::Samples;
 use super::ycbcr;
@@ -178,36 +178,6 @@ impl Read for Reversed {
         let count = self.0.read(out)?;
         out[..count].iter_mut().for_each(|byte| *byte = byte.reverse_bits());
         Ok(count)
-    }
-}
-
-struct Lzw {
-    stored: Box<dyn BufRead>,
-    decoder: weezl::decode::Decoder,
-}
-
-impl Lzw {
-    fn new(mut stored: Box<dyn BufRead>) -> io::Result<Self> {
-        // The first code is always 256, which shows the bit order that early writers got wrong.
-        let configuration = match stored.fill_buf()? {
-            [0, second, ..] if second & 1 == 1 => weezl::decode::Configuration::new(BitOrder::Lsb, 8),
-            _ => weezl::decode::Configuration::with_tiff_size_switch(BitOrder::Msb, 8),
-        };
-        Ok(Self { stored, decoder: configuration.with_yield_on_full_buffer(true).build() })
-    }
-}
-
-impl Read for Lzw {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        loop {
-            let step = self.decoder.decode_bytes(self.stored.fill_buf()?, out);
-            self.stored.consume(step.consumed_in);
-            match step.status {
-                Err(error) if step.consumed_out < out.len() => return Err(damaged(error)),
-                Ok(LzwStatus::Ok) if step.consumed_out == 0 && !out.is_empty() => {}
-                _ => return Ok(step.consumed_out),
-            }
-        }
     }
 }
 

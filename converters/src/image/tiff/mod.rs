@@ -6,6 +6,7 @@
 mod compression;
 mod directory;
 mod fax;
+mod lzw;
 mod page;
 mod photometric;
 mod samples;

@@ -103,11 +103,17 @@ impl Progressive {
     fn read_means<R: BufRead + Seek>(&mut self, coding: &Coding, scan: &Scan, entropy: &mut Entropy<R>) -> Option<()> {
         let alone = scan.parts.len() == 1;
         let [across, down] = if alone { unpadded(coding, scan.parts[0].0) } else { coding.units() };
-        let mut parts = Vec::new();
+        // For each block of a unit: its component, where its mean is, and how that moves across and down.
+        let mut places = Vec::new();
+        let mut tables = [None, None, None];
         for &(index, [dc, _]) in &scan.parts {
-            let table = if scan.refines { None } else { Some(coding.table(Class::Dc, dc)?) };
-            self.components[index].quantiser.get_or_insert(coding.quantiser(index)?);
-            parts.push((index, if alone { [1, 1] } else { coding.components[index].blocks }, table));
+            tables[index] = if scan.refines { None } else { Some(coding.table(Class::Dc, dc)?) };
+            let Component { blocks, kept, quantiser, .. } = &mut self.components[index];
+            quantiser.get_or_insert(coding.quantiser(index)?);
+            let [width, height] = if alone { [1, 1] } else { coding.components[index].blocks };
+            let (block, row) = (kept.places.len(), kept.places.len() * blocks[0]);
+            let firsts = (0..height).flat_map(|y| (0..width).map(move |x| y * row + x * block));
+            places.extend(firsts.map(|first| (index, first, [width * block, height * row])));
         }
         let mut predictions = [0_i32; 3];
         for y in 0..down {
@@ -119,18 +125,13 @@ impl Progressive {
                 }
                 let mut bits = entropy.bits();
                 for x in left..left + run.units {
-                    for &(index, [width, height], ref table) in &parts {
-                        let Component { blocks, kept, values, .. } = &mut self.components[index];
-                        for row in y * height..(y + 1) * height {
-                            for column in x * width..(x + 1) * width {
-                                let mean = &mut values[(row * blocks[0] + column) * kept.places.len()];
-                                if let Some(table) = table {
-                                    predictions[index] = predictions[index].wrapping_add(value(bits.read(table)?.1));
-                                    *mean = (predictions[index] << scan.shift) as i16;
-                                } else {
-                                    *mean |= i16::from(bits.bit()) << scan.shift;
-                                }
-                            }
+                    for &(index, first, step) in &places {
+                        let mean = &mut self.components[index].values[first + x * step[0] + y * step[1]];
+                        if let Some(table) = &tables[index] {
+                            predictions[index] = predictions[index].wrapping_add(value(bits.read(table)?.1));
+                            *mean = (predictions[index] << scan.shift) as i16;
+                        } else {
+                            *mean |= i16::from(bits.bit()) << scan.shift;
                         }
                     }
                 }
