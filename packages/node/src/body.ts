@@ -1,8 +1,9 @@
 // An upload in any of its shapes, as the body of a request. Its bytes are only passed on.
 
 import { randomUUID } from 'node:crypto';
-import { createReadStream } from 'node:fs';
+import { createReadStream, ReadStream } from 'node:fs';
 import type { FileHandle } from 'node:fs/promises';
+import { IncomingMessage } from 'node:http';
 import { Readable } from 'node:stream';
 import { isAnyArrayBuffer, isUint8Array } from 'node:util/types';
 
@@ -20,8 +21,10 @@ export type Source = One | readonly One[];
 export interface Body {
   /** All its bytes, if they are at hand, or a way to get them. */
   content: Uint8Array | (() => AsyncIterable<Uint8Array>);
-  /** Whether it can be read only once, and may be slow to come. */
+  /** Whether it can be read only once. */
   isStream?: boolean;
+  /** Whether it comes from someone who may be slow. */
+  mayStall?: boolean;
   mediaType?: string;
 }
 
@@ -39,8 +42,17 @@ export function bodyOf(source: Source, password: string | null | undefined): Bod
   return {
     content: () => form(parts, boundary),
     isStream: files.some((file) => file.isStream),
+    mayStall: files.some((file) => file.mayStall),
     mediaType: `multipart/form-data; boundary=${boundary}`,
   };
+}
+
+/** Lets go of what a failed call has not read. A request is read to its end, so that its client gets the answer. */
+export function discard(source: Source): void {
+  for (const one of [source].flat()) {
+    if (one instanceof IncomingMessage && one.method) one.removeAllListeners('readable').resume();
+    else if (one instanceof Readable) one.destroy();
+  }
 }
 
 async function* form(parts: [string, Body][], boundary: string): AsyncIterable<Uint8Array> {
@@ -59,10 +71,14 @@ function fileOf(source: unknown): Body {
   if (source instanceof Blob) return { content: () => source.stream() as AsyncIterable<Uint8Array> };
   if (typeof source === 'object' && source !== null) {
     if ('fd' in source && 'createReadStream' in source) return { content: () => readWhole(source as FileHandle) };
-    // An error that comes before we read would end the process. Reading gives it again.
-    if (source instanceof Readable) source.on('error', () => undefined);
+    if (source instanceof Readable) {
+      // An error that comes before we read would end the process. Reading gives it again.
+      source.on('error', () => undefined);
+      const content = (): AsyncIterable<Uint8Array> => checked(source.iterator({ destroyOnReturn: false }));
+      return { content, isStream: true, mayStall: !(source instanceof ReadStream) };
+    }
     if (Symbol.asyncIterator in source) {
-      return { content: () => checked(source as AsyncIterable<unknown>), isStream: true };
+      return { content: () => checked(source as AsyncIterable<unknown>), isStream: true, mayStall: true };
     }
   }
   const found = source === null ? 'null' : typeof source;

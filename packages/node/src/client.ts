@@ -1,6 +1,6 @@
 // The four operations.
 
-import { bodyOf, type Source } from './body.js';
+import { bodyOf, discard, type Source } from './body.js';
 import { Child } from './child.js';
 import { GloveboxError } from './error.js';
 import { Link } from './link.js';
@@ -68,15 +68,20 @@ export class Glovebox {
     await link?.close();
   }
 
-  #call(
+  async #call(
     operation: Operation,
     form: string,
     source: Source,
     { signal, ...options }: InspectOptions & Call,
   ): Promise<Buffer<ArrayBuffer>> {
-    const body = bodyOf(source, options.password);
-    const target = `/v1/${operation}?${form}&${query(operation, options).toString()}`;
-    return (this.#link ??= this.#connect()).post(target, body, signal);
+    try {
+      const body = bodyOf(source, options.password);
+      const target = `/v1/${operation}?${form}&${query(operation, options).toString()}`;
+      return await (this.#link ??= this.#connect()).post(target, body, signal);
+    } catch (error) {
+      discard(source);
+      throw error;
+    }
   }
 
   #connect(): Link {

@@ -18,6 +18,8 @@ export interface Service {
 
 /** Further calls wait here, so that a thousand at once do not overflow the service's queue. */
 const AT_ONCE = Math.min(Math.max(32, 2 * availableParallelism()), 256);
+/** Other failures to connect, such as a lack of descriptors, say nothing of the service. */
+const GONE: unknown[] = ['ECONNREFUSED', 'ECONNRESET', 'ENOENT'];
 /** What a proxy in front of a service means by a status. */
 const PROXY_KINDS: Record<number, ErrorKind> = {
   401: 'usage',
@@ -41,6 +43,7 @@ class Lost extends Error {
 export class Link {
   readonly #service: Service;
   #agent: http.Agent | undefined;
+  #freshAgent: http.Agent | undefined;
   #calls = 0;
   #isRetired = false;
 
@@ -78,20 +81,24 @@ export class Link {
       const address = await this.#service.address();
       const client = address.protocol === 'https:' ? https : http;
       this.#agent ??= new client.Agent({ keepAlive: true, maxSockets: AT_ONCE });
+      this.#freshAgent ??= new client.Agent({ maxSockets: AT_ONCE });
+      // A stream has a new connection, so that it is not spent on a dead one.
+      const agent = body.isStream || losses.has(true) ? this.#freshAgent : this.#agent;
       const type = { 'content-type': body.mediaType ?? 'application/octet-stream' };
       const request = client.request({
         ...address,
         method: 'POST',
         path: (address.path ?? '') + target,
         headers: { ...(address.headers as http.OutgoingHttpHeaders), ...type },
-        // A stream has a new connection, so that it is not spent on a dead one, and a slow one holds up nobody else.
-        agent: body.isStream || losses.has(true) ? false : this.#agent,
+        // A slow sender must hold up nobody else.
+        agent: body.mayStall ? false : agent,
       });
       try {
         return await exchange(request, body, signal);
       } catch (error) {
         if (!(error instanceof Lost)) throw error;
-        if (!error.wasConnected) this.#service.unreachable?.(address);
+        const { code } = error.cause as NodeJS.ErrnoException;
+        if (!error.wasConnected && GONE.includes(code)) this.#service.unreachable?.(address);
         if (losses.has(error.wasConnected) || (error.wasConnected && body.isStream)) throw inWords(error);
         losses.add(error.wasConnected);
       }

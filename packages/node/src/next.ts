@@ -3,6 +3,7 @@
 import { createHash } from 'node:crypto';
 import { realpath, stat } from 'node:fs/promises';
 import { join, sep } from 'node:path';
+import { unescape } from 'node:querystring';
 
 import { type ConvertOptions, convert, GloveboxError, type Source } from './index.js';
 
@@ -22,16 +23,17 @@ export interface ImageRoute {
 }
 
 const WIDTHS = [16, 32, 48, 64, 96, 128, 256, 384, 640, 750, 828, 1080, 1200, 1920, 2048, 3840];
-const IMPORTED = '/_next/static/media/';
+/** A base path may stand before it. */
+const IMPORTED = /^.*?\/_next\/(static\/(?:immutable\/)?media)\//;
 
 /** The path of a file in `public`, or of an image that a page imports. */
 export async function fromFolders(src: string): Promise<string | undefined> {
   try {
-    const name = decodeURIComponent(src.replace(/\?.*/s, ''));
-    const isImported = name.startsWith(IMPORTED);
-    const built = process.env.NODE_ENV === 'development' ? '.next/dev/static/media' : '.next/static/media';
-    const folder = await realpath(isImported ? built : 'public');
-    const path = await realpath(join(folder, isImported ? name.slice(IMPORTED.length) : name));
+    const name = unescape(src.replace(/\?.*/s, ''));
+    const imported = IMPORTED.exec(name)?.[1];
+    const built = process.env.NODE_ENV === 'development' ? '.next/dev' : '.next';
+    const folder = await realpath(imported ? `${built}/${imported}` : 'public');
+    const path = await realpath(join(folder, name.replace(IMPORTED, '')));
     const isServed = path.startsWith(folder + sep) && !path.slice(folder.length).includes(`${sep}.`);
     return isServed && (await stat(path)).isFile() ? path : undefined;
   } catch {

@@ -9,7 +9,7 @@ import { Readable } from 'node:stream';
 import { after, describe, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 
-import { convert, Glovebox, GloveboxError } from 'glovebox';
+import { convert, Glovebox, GloveboxError, inspect } from 'glovebox';
 
 import { COMMAND, fixture, listening, LOCKED, PHOTO, REPORT } from './support.js';
 
@@ -104,6 +104,14 @@ test('an endless upload is refused', async () => {
 test('more calls than the queue holds all get their own answers', async () => {
   const widths = Array.from({ length: 400 }, (_, n) => 1 + (n % 50));
   assert.deepEqual(await Promise.all(widths.map(async (width) => (await convert(photo, { width })).width)), widths);
+});
+
+test('streams of files wait their turn, and are closed if their call fails', async () => {
+  const facts = await Promise.all(Array.from({ length: 400 }, () => inspect(createReadStream(PHOTO))));
+  assert(facts.every(({ format }) => format === 'jpeg'));
+  const unread = createReadStream(PHOTO);
+  await assert.rejects(convert(unread, { signal: AbortSignal.abort() }), { kind: 'cancelled' });
+  assert(unread.destroyed);
 });
 
 test('a service that refuses, or is gone', async () => {

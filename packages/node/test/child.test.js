@@ -98,6 +98,22 @@ for (const isKilled of [false, true]) {
   });
 }
 
+test('a lack of descriptors does not end the child', async () => {
+  const parent = script(`
+    import { closeSync, createReadStream, openSync } from 'node:fs';
+    import { execFileSync } from 'node:child_process';
+    const child = () => execFileSync('pgrep', ['-P', String(process.pid), '-f', 'attached']).toString();
+    await glovebox.inspect(photo);
+    const [before, stream, held] = [child(), new Blob(['x']).stream(), []];
+    execFileSync('prlimit', ['--nofile=64', '--pid', String(process.pid)]);
+    try { for (;;) held.push(openSync(photo)); } catch {}
+    const { kind } = await glovebox.inspect(stream).catch((error) => error);
+    held.forEach((fd) => closeSync(fd));
+    await glovebox.inspect(createReadStream(photo));
+    console.log(kind, String(child() === before));`);
+  assert.equal((await parent.stdout.toArray()).join(''), 'io true\n');
+});
+
 test('the workers of a cluster each convert, and end', async () => {
   const primary = script(`
     import cluster from 'node:cluster';

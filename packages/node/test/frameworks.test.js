@@ -3,6 +3,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { connect } from 'node:net';
 import { resolve } from 'node:path';
 import { test } from 'node:test';
 
@@ -27,6 +28,12 @@ test('Express', async (context) => {
     const refused = await post(body);
     assert.deepEqual([refused.status, await refused.json()], [422, { kind }]);
   }
+
+  // Some clients read nothing until they have sent all.
+  const plain = connect(new URL(server.url).port, '127.0.0.1');
+  plain.write(`POST /thumbnail HTTP/1.1\r\nhost: a\r\ncontent-length: ${64 << 20}\r\n\r\n`);
+  await new Promise((done, fail) => plain.on('error', fail).write(Buffer.alloc(64 << 20), (why) => (why ? fail(why) : done())));
+  assert.match(Buffer.concat(await plain.end().toArray()).toString(), /^HTTP\/1.1 422/);
 });
 
 test('Next.js', async (context) => {
@@ -36,7 +43,7 @@ test('Next.js', async (context) => {
   cpSync(PHOTO, 'examples/next/app/imported/photo.jpg');
   const page = "import Image from 'next/image'; import photo from './photo.jpg';";
   writeFileSync('examples/next/app/imported/page.jsx', `${page} export default () => <Image src={photo} alt="" width={32} />;`);
-  for (const name of ['public/photo.jpg', 'public/.hidden.jpg', 'private.jpg']) cpSync(PHOTO, `examples/next/${name}`);
+  for (const name of ['public/photo.jpg', 'public/50%.jpg', 'public/.hidden.jpg', 'private.jpg']) cpSync(PHOTO, `examples/next/${name}`);
   writeFileSync('examples/next/public/page.jpg', '<html></html>');
   execFileSync(next, ['build'], options);
   symlinkSync('../private.jpg', 'examples/next/public/link.jpg');
@@ -55,5 +62,5 @@ test('Next.js', async (context) => {
   for (const src of ['/../private.jpg', '/%2e%2e/private.jpg', '/link.jpg', '/.hidden.jpg', '/', `${server.url}/photo.jpg`]) {
     assert.equal(await status(src), 404, src);
   }
-  assert.deepEqual([await status('/photo.jpg', 65), await status('/page.jpg')], [400, 422]);
+  assert.deepEqual([await status('/photo.jpg', 65), await status('/page.jpg'), await status('/50%.jpg')], [400, 422, 200]);
 });

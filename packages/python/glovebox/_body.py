@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import os
 import secrets
+import threading
 from collections.abc import AsyncIterable, Awaitable, Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from inspect import iscoroutinefunction
 from typing import Any, Protocol, Union
+from weakref import WeakValueDictionary
 
 from ._errors import IoError, UsageError
 
 STEP = 256 << 10
+# A file has one position, so calls that share it take turns. These are by the file's id.
+TURNS: WeakValueDictionary[int, threading.Lock] = WeakValueDictionary()
 
 
 class Reader(Protocol):
@@ -79,7 +83,7 @@ def file_of(source: Any, wait: Wait | None) -> Body:
         return pulled(lambda: source.read(STEP), b"", wait)
     if hasattr(source, "read"):
         if hasattr(source, "seekable") and source.seekable():
-            return Body(partial(read_whole, source))
+            return Body(partial(read_whole, source, TURNS.setdefault(id(source), threading.Lock())))
         return Body(partial(read_rest, source), is_stream=True)
     if isinstance(source, AsyncIterable):
         return pulled(source.__aiter__().__anext__, None, wait)
@@ -98,15 +102,16 @@ def read_rest(file: Reader) -> Iterator[bytes]:
     return iter(lambda: checked(file.read(STEP)), b"")
 
 
-def read_whole(file: Any) -> Iterator[bytes]:
+def read_whole(file: Any, turn: threading.Lock) -> Iterator[bytes]:
     """From its start, wherever it stands; and it is left standing there."""
-    place = file.tell()
-    file.seek(0)
-    try:
-        yield from read_rest(file)
-    finally:
-        if not getattr(file, "closed", False):
-            file.seek(place)
+    with turn:
+        place = file.tell()
+        file.seek(0)
+        try:
+            yield from read_rest(file)
+        finally:
+            if not getattr(file, "closed", False):
+                file.seek(place)
 
 
 def read_path(path: str | os.PathLike[str]) -> Iterator[bytes]:

@@ -128,9 +128,9 @@ class Glovebox:
         target = f"/v1/{operation}?{form}{query(operation, options)}"
         body = body_of(source, options.get("password"), wait)
         link = self._linked()
-        threads = link.stream_threads if body.is_stream else link.threads
+        job = link.in_background(lambda: read(link.post(target, body, withdrawal)), body.is_stream)
         try:
-            return await loop.run_in_executor(threads, lambda: read(link.post(target, body, withdrawal)))
+            return await asyncio.wrap_future(job)
         finally:
             withdrawal.withdraw()
 

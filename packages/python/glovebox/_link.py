@@ -5,12 +5,15 @@ from __future__ import annotations
 import json
 import os
 import socket
+import threading
 import weakref
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from http import HTTPStatus
 from http.client import HTTPConnection, HTTPException
+from typing import TypeVar
 
 from ._body import Body
 from ._child import Child
@@ -19,10 +22,10 @@ from ._options import in_our_terms
 from ._remote import Remote
 from ._withdrawal import Withdrawal
 
+T = TypeVar("T")
+
 # Further calls wait here, so that a thousand at once do not overflow the service's queue.
 AT_ONCE = min(max(32, 2 * (os.cpu_count() or 1)), 256)
-# Streams have threads of their own, so that slow senders hold up nobody else.
-STREAMS_AT_ONCE = 512
 # What a proxy in front of a service means by a status.
 PROXY_KINDS = {401: "usage", 403: "usage", 404: "usage", 413: "limit", 429: "busy", 503: "busy"}
 
@@ -34,8 +37,7 @@ class BrokenOffError(Exception):
 class Link:
     def __init__(self, service: Child | Remote) -> None:
         self.pid = os.getpid()
-        self.threads = ThreadPoolExecutor(AT_ONCE, "glovebox")
-        self.stream_threads = ThreadPoolExecutor(STREAMS_AT_ONCE, "glovebox-stream")
+        self._threads = ThreadPoolExecutor(AT_ONCE, "glovebox")
         self._service = service
         self._idle: list[HTTPConnection] = []
         weakref.finalize(self, close_all, self._idle)
@@ -51,6 +53,22 @@ class Link:
             return self._try(self._connect(), target, body, withdrawal)
         except BrokenOffError as why:
             raise InterruptedError(f"the service broke off: {why.__cause__!r}") from why.__cause__
+
+    def in_background(self, work: Callable[[], T], is_stream: bool) -> Future[T]:
+        """A stream has a thread of its own, so that a slow sender holds up neither other calls nor the program's exit."""
+        if not is_stream:
+            return self._threads.submit(work)
+        future: Future[T] = Future()
+
+        def run() -> None:
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(work())
+                except BaseException as error:  # noqa: BLE001 (the caller gets it)
+                    future.set_exception(error)
+
+        threading.Thread(target=run, name="glovebox-stream", daemon=True).start()
+        return future
 
     def close(self) -> None:
         close_all(self._idle)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -48,13 +49,18 @@ def converted(file: File[Any], options: glovebox.ConvertOptions) -> ConvertedFil
     try:
         result = glovebox.convert(file, **options)
     except glovebox.Error as error:
-        if error.transient or error.kind == "usage":
+        if error.transient:
             raise
+        if error.kind == "usage":
+            # Options that merely do not fit this file, such as a crop beyond its edge, get as far as reading an empty one.
+            with suppress(glovebox.UnsupportedError):
+                glovebox.convert(b"", **options)
         code = error.kind if error.kind in MESSAGES else "invalid_image"
         raise ValidationError(MESSAGES[code], code=code) from error
     if len(result.outputs) > 1:
         raise glovebox.UsageError("a field holds one file, and its options make several")
-    return ConvertedFile(file.name or "", result, options)
+    name = getattr(file, "name", None)
+    return ConvertedFile(name if isinstance(name, str) else "", result, options)
 
 
 class ImageFormField(forms.FileField):
@@ -83,7 +89,7 @@ class ImageFieldFile(FieldFile):
     def save(self, name: str, content: File[Any], save: bool = True) -> None:
         """Every file on its way to the storage passes here, with a form or without."""
         file = converted(content, self.field.options)
-        self.field.note_size(self.instance, file)
+        self.field.note_size(self.instance, file.result.width, file.result.height)
         super().save(with_extension(name, file.result), file, save)
 
 
@@ -122,19 +128,26 @@ class ImageField(models.FileField):
 
     def before_save(self, instance: models.Model, **_: object) -> None:
         if isinstance(instance, self.model) and self.attname not in instance.get_deferred_fields():
-            self.convert_new(getattr(instance, self.attname))
+            self.convert_new(instance)
 
-    def validate(self, value: Any, model_instance: models.Model | None) -> None:
-        super().validate(value, model_instance)
-        self.convert_new(value)
+    def clean(self, value: Any, model_instance: models.Model | None) -> Any:
+        value = super().clean(value, model_instance)
+        if model_instance is None:
+            return value
+        self.convert_new(model_instance)
+        return getattr(model_instance, self.attname)
 
-    def convert_new(self, value: Any) -> None:
-        if isinstance(value, FieldFile) and value and not value._committed:  # type: ignore[attr-defined]
+    def convert_new(self, instance: models.Model) -> None:
+        value = getattr(instance, self.attname)
+        if not value:
+            self.note_size(instance, None, None)
+        # What another kind of field has stored is an upload still.
+        elif not (isinstance(value, ImageFieldFile) and value._committed):  # type: ignore[attr-defined]
             file = converted(value.file, self.options)
-            value.file = file
-            self.note_size(value.instance, file)
+            setattr(instance, self.attname, file)
+            self.note_size(instance, file.result.width, file.result.height)
 
-    def note_size(self, instance: models.Model, file: ConvertedFile) -> None:
-        for name, side in (self.width_field, file.result.width), (self.height_field, file.result.height):
+    def note_size(self, instance: models.Model, width: int | None, height: int | None) -> None:
+        for name, side in (self.width_field, width), (self.height_field, height):
             if name:
                 setattr(instance, name, side)

@@ -24,13 +24,13 @@ def eventually(poll):
     return found
 
 
-def children(parent=None):
-    """The running services that a process has started."""
+def children(parent=None, argument=b"--attached"):
+    """The running children of a process that have this argument: by default, its services."""
     found = set()
     for process in Path("/proc").glob("[0-9]*"):
         try:
-            is_service = b"--attached" in (process / "cmdline").read_bytes().split(b"\0")
-            if is_service and int(state(process.name)[1]) == (parent or os.getpid()):
+            has_argument = argument in (process / "cmdline").read_bytes().split(b"\0")
+            if has_argument and int(state(process.name)[1]) == (parent or os.getpid()):
                 found.add(int(process.name))
         except OSError:
             continue

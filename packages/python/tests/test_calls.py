@@ -188,3 +188,13 @@ def test_the_migration_guides_calls_run():
     with glovebox.Glovebox(watermarks={"logo": PHOTO}) as box:
         for call in calls:
             assert eval("box" + call, {"box": box, "upload": PHOTO, "other": REPORT}).warnings == [], call
+
+
+def test_calls_can_share_a_file():
+    large = io.BytesIO(glovebox.convert(PHOTO, format="png", width=2000, enlarge=True, effort=0).data)
+    assert len(large.getvalue()) > 1 << 19
+
+    async def calls():
+        return await asyncio.gather(*(glovebox.convert_async(large, width=8) for _ in range(8)))
+
+    assert len({thumb.data for thumb in asyncio.run(calls())}) == 1

@@ -154,3 +154,19 @@ gc.collect(); print(); sys.stdin.read()"""
     with script(code, tmp_path / ("missing" * 20)) as parent:
         assert parent.stdout.readline()
         assert len(children(parent.pid)) == 1
+
+
+def test_a_stream_that_was_left_waiting_does_not_keep_a_script_from_exiting(tmp_path):
+    code = """
+import asyncio
+async def stalled():
+    loop.stop()
+    yield await asyncio.Future()
+loop = asyncio.new_event_loop()
+job = loop.create_task(glovebox.inspect_async(stalled()))
+loop.run_forever()"""
+    with script(code, tmp_path) as parent:
+        try:
+            assert parent.wait(60) == 0
+        finally:
+            parent.kill()

@@ -1,6 +1,7 @@
 """The fields, in a real Django that has no Pillow."""
 
 import importlib.util
+import io
 import tempfile
 
 import django
@@ -16,7 +17,7 @@ from django.forms import modelform_factory
 from django.http import JsonResponse
 from django.test import Client, override_settings
 from django.urls import path
-from glovebox.django import ImageField
+from glovebox.django import ImageField, ImageFormField
 from support import LOCKED, PHOTO
 
 media = tempfile.TemporaryDirectory()
@@ -29,6 +30,7 @@ class Profile(models.Model):
     width = models.IntegerField(null=True)
     avatar = ImageField(options={"format": "webp", "width": 32}, width_field="width", height_field="height")
     height = models.IntegerField(null=True)
+    attachment = models.FileField(blank=True)
 
     class Meta:
         app_label = "people"
@@ -76,7 +78,13 @@ def test_a_bad_file_is_the_forms_error():
 def test_no_upload_is_stored_without_a_form_either():
     assert_converted(Profile.objects.create(avatar=ContentFile(PHOTO.read_bytes(), "me.jpg")).pk)
     profile = Profile()
-    profile.avatar.save("me.jpg", ContentFile(PHOTO.read_bytes()))
+    profile.avatar.save("me.jpg", io.BytesIO(PHOTO.read_bytes()))
+    assert_converted(profile.pk)
+    profile.avatar.delete()
+    assert Profile.objects.filter(pk=profile.pk, width=None, height=None).exists()
+    profile.attachment.save("page.html", ContentFile(PHOTO.read_bytes()))
+    profile.avatar = profile.attachment
+    profile.save()
     assert_converted(profile.pk)
     with pytest.raises(ValidationError):
         Profile.objects.create(avatar=ContentFile(b"text", "me.jpg"))
@@ -95,3 +103,10 @@ def test_a_stored_picture_is_left_alone():
 def test_a_migration_can_hold_the_field():
     code, _ = MigrationWriter.serialize(Profile._meta.get_field("avatar"))
     assert code.startswith("glovebox.django.ImageField(") and "'format': 'webp'" in code
+
+
+def test_options_that_do_not_fit_the_file_are_its_fault_and_wrong_ones_are_not():
+    with pytest.raises(ValidationError):
+        ImageFormField(options={"pages": 2}).clean(SimpleUploadedFile("me.jpg", PHOTO.read_bytes()))
+    with pytest.raises(glovebox.UsageError):
+        ImageFormField(options={"width": 0}).clean(SimpleUploadedFile("me.jpg", PHOTO.read_bytes()))

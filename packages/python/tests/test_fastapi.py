@@ -26,7 +26,11 @@ def test_the_example_under_gunicorn(tmp_path):
                 return [glovebox.inspect(answer.content).width for answer in answers]
 
         assert widths() == list(range(1, 25))
+        workers = eventually(lambda: len(found := children(master.pid, b"gunicorn")) == 2 and found)
+        theirs = set().union(*map(children, workers))
+        assert theirs
         master.send_signal(signal.SIGHUP)
+        eventually(lambda: all(map(has_ended, workers | theirs)))
         assert widths() == list(range(1, 25))
         assert post("/text", REPORT.read_bytes()).json()["text"] == glovebox.text(REPORT).text
         refused = post("/thumbnail", b"<html></html>")
