@@ -39,7 +39,7 @@ fn more_effort_gives_a_smaller_file_of_the_same_picture() {
         [4, 8].map(|effort| convert(file, format, &flags(&format!("--effort {effort}"))).bytes.len())
     };
     for format in ["jpeg", "webp"] {
-        let [usual, small] = sizes(&to_png(&drawing(640, 480)), format);
+        let [usual, small] = sizes(&crate::support::read_fixture("reports/png_palette_chart.png"), format);
         assert!(usual > small, "{format}: {usual}, {small}");
     }
     // Several scans would add a tenth to this smooth picture.
