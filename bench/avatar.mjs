@@ -7,7 +7,7 @@ import { convert } from 'glovebox';
 const upload = readFileSync(process.argv[2]);
 const count = Number(process.argv[3]);
 
-await convert(upload);
+for (let done = 0; done < count; done++) await convert(upload, { width: 8 });
 const start = performance.now();
 for (let done = 0; done < count; done++) await convert(upload, { format: 'jpeg', width: 64, height: 64 });
 console.log(String((performance.now() - start) / count));

@@ -13,8 +13,9 @@
 
 extern char **environ;
 
-static int descend(volatile int depth) {
-    return depth < 0 ? 0 : descend(depth + 1) ^ descend(depth + 2);
+/* It keeps nothing in the module's own memory, whose stack would run out first. */
+static int descend(int depth) {
+    return depth == 0 ? 0 : descend(depth + 1) / (descend(depth + 2) | 1) + 1;
 }
 
 static long long nanoseconds(clockid_t clock) {
@@ -71,7 +72,7 @@ int main(int argc, char **argv) {
     } else if (!strcmp(act, "write-wildly")) {
         *(volatile int *)0x7ffffff0 = 1;
     } else if (!strcmp(act, "recurse")) {
-        return descend(0);
+        return descend(argc);
     } else if (!strcmp(act, "divide")) {
         return 1000 / (argc - 2);
     } else {

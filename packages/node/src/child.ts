@@ -7,11 +7,14 @@ import type { Socket } from 'node:net';
 import { dirname } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
+import { setTimeout } from 'node:timers/promises';
 
 import { GloveboxError } from './error.js';
 import { executable } from './executable.js';
 import type { Service } from './link.js';
 import { type ErrorKind, VARIABLES } from './types.js';
+
+const DYING_MS = 200;
 
 /** It ends when its stdin closes, which it does with this process at the latest. */
 interface Running {
@@ -72,6 +75,11 @@ export class Child implements Service {
       this.#running.process.stdin?.destroy();
       this.#running = undefined;
     }
+  }
+
+  /** Only a child that is ending does that, and for a moment its socket may still take connections. */
+  async brokeOff(): Promise<void> {
+    await Promise.race([this.#running?.ended, setTimeout(DYING_MS)]);
   }
 
   async close(): Promise<void> {

@@ -13,6 +13,8 @@ export interface Service {
   address(): Promise<RequestOptions>;
   /** Told when nothing listens at an address that it gave. */
   unreachable?(address: RequestOptions): void;
+  /** Told when a connection ended before its answer. */
+  brokeOff?(): Promise<void>;
   close?(): Promise<void>;
 }
 
@@ -101,6 +103,7 @@ export class Link {
         if (!error.wasConnected && GONE.includes(code)) this.#service.unreachable?.(address);
         if (losses.has(error.wasConnected) || (error.wasConnected && body.isStream)) throw inWords(error);
         losses.add(error.wasConnected);
+        if (error.wasConnected) await this.#service.brokeOff?.();
       }
     }
   }

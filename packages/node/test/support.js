@@ -28,7 +28,12 @@ function proc(pid, file) {
 }
 
 const state = (pid) => proc(pid, 'stat').replace(/.*\) /, '').split(' ');
-export const hasEnded = (pid) => ['', 'Z'].includes(state(pid)[0]);
+
+export function hasEnded(pid) {
+  const fields = state(pid);
+  // Its first thread can end before the others.
+  return fields[0] === '' || (fields[0] === 'Z' && fields[17] === '1');
+}
 
 /** The running services that a process has started. */
 export function children(parent = process.pid) {

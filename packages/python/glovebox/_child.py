@@ -10,12 +10,13 @@ import subprocess
 import sys
 import threading
 import weakref
-from http.client import HTTPConnection
+from contextlib import suppress
 from pathlib import Path
 
 from ._errors import KINDS, SandboxError
 from ._types import VARIABLES
 
+DYING_SECONDS = 0.2
 ELSEWHERE = "run `glovebox serve` on Linux or in a container, and give its address as `url` or in GLOVEBOX_URL"
 
 
@@ -51,6 +52,7 @@ class Running:
             process = subprocess.Popen(command, 0, stdin=pipe, stdout=pipe, env=environment, start_new_session=True)
         except OSError as why:
             raise SandboxError(f"cannot start {command[0]}: {why.strerror}") from why
+        self.process = process
         self.stop = weakref.finalize(self, stop, process)
         assert process.stdout
         with process.stdout:
@@ -61,28 +63,27 @@ class Running:
             raise KINDS[error["kind"]](error["message"])
         self.path: str = said["socket"]
 
-    def connect(self) -> HTTPConnection:
-        connection = HTTPConnection("localhost")
-        connection.sock = socket.socket(socket.AF_UNIX)
+    def connect(self) -> socket.socket:
+        sock = socket.socket(socket.AF_UNIX)
         try:
             # The child has its own limits on time, whatever the program's default for sockets is.
-            connection.sock.settimeout(None)
-            connection.sock.connect(self.path)
+            sock.settimeout(None)
+            sock.connect(self.path)
         except BaseException:
-            connection.close()
+            sock.close()
             raise
-        return connection
+        return sock
 
 
 class Child:
     def __init__(self, flags: list[str]) -> None:
         self.prefix = ""
-        self.headers: dict[str, str] = {}
+        self.headers = "Host: localhost\r\n"
         self._flags = flags
         self._lock = threading.Lock()
         self._running: Running | None = None
 
-    def connect(self) -> HTTPConnection:
+    def connect(self) -> socket.socket:
         with self._lock:
             if self._running:
                 try:
@@ -94,6 +95,12 @@ class Child:
                     self._running = None
             self._running = Running(self._flags)
             return self._running.connect()
+
+    def broke_off(self) -> None:
+        """Only a child that is ending does that, and for a moment its socket may still take connections."""
+        if running := self._running:
+            with suppress(subprocess.TimeoutExpired):
+                running.process.wait(DYING_SECONDS)
 
     def close(self) -> None:
         if self._running:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import socket
 import ssl
-from http.client import HTTPConnection, HTTPSConnection
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from ._errors import UsageError
 
@@ -25,20 +25,21 @@ class Remote:
         token = (token or "").strip()
         if not (token.isascii() and token.isprintable()):
             raise UsageError("the token has a character that no header can hold")
-        self.prefix = parts.path.rstrip("/")
-        self.headers = {"Authorization": f"Bearer {token}"} if token else {}
+        self.prefix = quote(parts.path.rstrip("/"), safe="/%")
+        self.headers = f"Host: {parts.netloc}\r\n" + (f"Authorization: Bearer {token}\r\n" if token else "")
         self._host = parts.hostname
         self._tls = ssl.create_default_context() if parts.scheme == "https" else None
 
-    def connect(self) -> HTTPConnection:
-        connection: HTTPConnection
+    def connect(self) -> socket.socket:
+        sock = socket.create_connection((self._host, self._port or (443 if self._tls else 80)), CONNECT_SECONDS)
+        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         if self._tls:
-            connection = HTTPSConnection(self._host, self._port or 443, timeout=CONNECT_SECONDS, context=self._tls)
-        else:
-            connection = HTTPConnection(self._host, self._port or 80, timeout=CONNECT_SECONDS)
-        connection.connect()
-        connection.sock.settimeout(SILENCE_SECONDS)
-        return connection
+            sock = self._tls.wrap_socket(sock, server_hostname=self._host)
+        sock.settimeout(SILENCE_SECONDS)
+        return sock
+
+    def broke_off(self) -> None:
+        """A service closes idle connections."""
 
     def close(self) -> None:
         """It is not ours to stop."""

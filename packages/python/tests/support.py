@@ -43,7 +43,9 @@ def state(pid):
 
 def has_ended(pid):
     try:
-        return state(pid)[0] == "Z"
+        fields = state(pid)
+        # Its first thread can end before the others.
+        return (fields[0], fields[17]) == ("Z", "1")
     except OSError:
         return True
 

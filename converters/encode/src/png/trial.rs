@@ -8,9 +8,8 @@ use super::filter::Costs;
 
 /// Below this effort, the quick packer takes every strip.
 const LEAST_EFFORT: u8 = 3;
-/// A trial speaks for so many strips like its own, or for more if the quick packer won it clearly.
+/// A trial speaks for so many strips like its own.
 const STRIPS_A_TRIAL: usize = 6;
-const STRIPS_A_CLEAR_WIN: usize = 24;
 /// zlib-rs is slow, so it must save more than one part in so many.
 const WORTH: usize = 40;
 
@@ -37,10 +36,9 @@ pub(super) struct Trials {
 
 struct Verdict {
     is_general: bool,
-    /// The cost of the strip that was tried, of all since, and of all that it speaks for.
+    /// The cost of the strip that was tried, and of all since.
     cost: usize,
     since: usize,
-    reach: usize,
 }
 
 impl Trials {
@@ -59,16 +57,13 @@ impl Trials {
             _ if !self.are_held => false,
             // A change of packer costs more than a blank strip can save.
             Some(_) if costs.flat == 0 => self.is_general,
-            Some(verdict) if cost <= 3 * verdict.cost && verdict.since < verdict.reach => {
+            Some(verdict) if cost <= 3 * verdict.cost && verdict.since < STRIPS_A_TRIAL * verdict.cost => {
                 verdict.since += cost;
                 verdict.is_general
             }
             verdict => {
                 let [own, general] = sizes()?;
-                let reach = cost * if own < general - general / 16 { STRIPS_A_CLEAR_WIN } else { STRIPS_A_TRIAL };
-                verdict
-                    .insert(Verdict { is_general: own > general + general / WORTH, cost, since: 0, reach })
-                    .is_general
+                verdict.insert(Verdict { is_general: own > general + general / WORTH, cost, since: 0 }).is_general
             }
         };
         Ok(self.is_general)
