@@ -52,15 +52,9 @@ newest_glibc_in() {
 
 # `cargo build` for the architecture in $1 and the least glibc, with zig as the C compiler and linker.
 portable_build() {
-    local triple=$1-unknown-linux-gnu rust
+    local triple=$1-unknown-linux-gnu
     shift
     pip_install 'ziglang==0.17.*' cargo-zigbuild
-    if [ -d "$(rustc --print target-libdir --target "$triple")" ] || rustup target add "$triple" >&2; then
-        cargo zigbuild --locked --target "$triple.$least_glibc" "$@"
-        return
-    fi
-    echo "Building Rust's standard library for $triple, from conda-forge's sources." >&2
-    rust=$(rustc --version | cut -d ' ' -f 2)
-    [ -d "$tools/rust" ] || micromamba create --yes --quiet -p "$tools/rust" -c conda-forge "rust=$rust" "rust-src=$rust" >&2
-    PATH=$tools/rust/bin:$PATH RUSTC_BOOTSTRAP=1 cargo zigbuild -Zbuild-std --locked --target "$triple.$least_glibc" "$@"
+    [ -d "$(rustc --print target-libdir --target "$triple")" ] || rustup target add "$triple" >&2
+    cargo zigbuild --locked --target "$triple.$least_glibc" "$@"
 }

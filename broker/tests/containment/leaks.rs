@@ -68,7 +68,7 @@ fn mixed_jobs(broker: &Broker, count: usize) {
 fn ten_thousand_mixed_jobs_leak_nothing() {
     in_own_process(|| {
         let descriptors = || fs::read_dir("/proc/self/fd").unwrap().count();
-        let heap = || unsafe { libc::mallinfo2() }.uordblks;
+        let heap = || unsafe { libc::mallinfo() }.uordblks as usize;
         let (at_start, broker) = (descriptors(), broker());
         mixed_jobs(&broker, 400);
         let warmed = heap();

@@ -1,7 +1,6 @@
 //! The compiled filters against the policy table, on the real kernel; and the table against the docs.
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
 
 use seccompiler::{BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition};
 use seccompiler::{SeccompFilter, SeccompRule};
@@ -85,6 +84,8 @@ fn no_promise_gives_exec_the_network_or_signals() {
 #[test]
 #[cfg(target_arch = "x86_64")]
 fn docs_table_is_the_policy() {
+    use std::fmt::Write;
+
     let mut table = String::from("| Promise | Call | For |\n|---|---|---|\n");
     for (index, (_, rules)) in POLICY.iter().enumerate() {
         let mut promise = Pledge::NAMED.get(index).map_or("`pledge()` itself".into(), |(_, name)| format!("`{name}`"));
