@@ -30,5 +30,5 @@ grep -x 'docker-default (enforce)' "/proc/$(docker inspect --format '{{.State.Pi
 curl -fsS -H 'Authorization: Bearer sesame' --data-binary @files/photo.jpg -D head -o thumb.webp \
     'http://127.0.0.1:8080/v1/convert?format=webp&width=64'
 grep -i 'glovebox-height: 48' head
-docker stop --timeout 60 service
+docker stop -t 60 service
 [ "$(docker inspect --format '{{.State.ExitCode}}' service)" = 0 ]
