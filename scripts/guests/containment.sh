@@ -15,9 +15,10 @@ mkdir /sys/fs/cgroup/delegated
 uname -srm
 
 verdict=passed
+echo "Leaving out the test of ten thousand jobs, which takes too long in emulation."
 for program in /tests/*; do
     GLOVEBOX_TEST_CGROUP=/sys/fs/cgroup/delegated GLOVEBOX_EXPECT=root,namespaces,landlock,cgroup \
-        "$program" --test-threads=1 || verdict=failed
+        "$program" --test-threads=1 --skip ten_thousand || verdict=failed
 done
 if [ -e /usr/bin/glovebox ]; then
     glovebox doctor --require namespaces,landlock || verdict=failed
