@@ -6,12 +6,14 @@ use std::marker::PhantomData;
 
 use glovebox_protocol::Failure;
 
+use super::symbols::{self, Counts};
 use super::{check, out_of_memory};
 
 type WriteFn = unsafe extern "C" fn(*mut c_void, *const u8, usize) -> bool;
+type CountFn = extern "C" fn(&[i16; 64], i16, &mut Counts, &mut Counts);
 
 unsafe extern "C" {
-    safe fn glovebox_jpeg_encoder_new(write: WriteFn, writer: *mut c_void) -> *mut c_void;
+    safe fn glovebox_jpeg_encoder_new(write: WriteFn, writer: *mut c_void, count: CountFn) -> *mut c_void;
     fn glovebox_jpeg_encoder_start(
         encoder: *mut c_void,
         settings: &Settings,
@@ -56,7 +58,7 @@ pub struct Compressor<'a> {
 impl<'a> Compressor<'a> {
     /// Writes the headers, with the body of an EXIF segment and a profile, unless they are empty.
     pub fn new<W: Write>(writer: &'a mut W, settings: &Settings, exif: &[u8], profile: &[u8]) -> Result<Self, Failure> {
-        let raw = glovebox_jpeg_encoder_new(write::<W>, std::ptr::from_mut(writer).cast());
+        let raw = glovebox_jpeg_encoder_new(write::<W>, std::ptr::from_mut(writer).cast(), symbols::count);
         if raw.is_null() {
             return Err(out_of_memory());
         }

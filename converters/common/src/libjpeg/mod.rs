@@ -4,6 +4,7 @@
 
 mod compress;
 mod decompress;
+mod symbols;
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 

@@ -246,6 +246,9 @@ void glovebox_jpeg_decoder_free(struct decoder *decoder) {
 /* Returns whether the bytes were written. */
 typedef bool write_fn(void *writer, const uint8_t *bytes, size_t len);
 
+/* Adds a block's Huffman symbols to the counts. */
+typedef void count_fn(const JCOEF *block, JCOEF last_mean, long *means, long *waves);
+
 struct settings {
     uint32_t width, height, pixel_bytes, quality;
     uint16_t dpi; /* or 0 */
@@ -259,8 +262,38 @@ struct encoder {
     struct jpeg_destination_mgr destination;
     write_fn *write;
     void *writer;
+    count_fn *count;
+    JCOEF last_means[MAX_COMPS_IN_SCAN];
+    long means[2][257], waves[2][257]; /* for brightness and for colour */
     uint8_t buffer[1 << 14];
 };
+
+/* These two are in headers that libjpeg does not install, so Cargo.toml names its exact release. */
+struct jpeg_entropy_encoder {
+    void (*start_pass)(void);
+    boolean (*encode_mcu)(j_compress_ptr info, JBLOCKROW *unit);
+    void (*encode_lossless)(void);
+    void (*finish_pass)(j_compress_ptr info);
+};
+void jpeg_gen_optimal_table(j_compress_ptr info, JHUFF_TBL *table, long *counts);
+
+static boolean count_unit(j_compress_ptr info, JBLOCKROW *unit) {
+    struct encoder *encoder = info->client_data;
+    for (int block = 0; block < info->blocks_in_MCU; block++) {
+        int component = info->MCU_membership[block], table = component > 0;
+        encoder->count(*unit[block], encoder->last_means[component], encoder->means[table], encoder->waves[table]);
+        encoder->last_means[component] = (*unit[block])[0];
+    }
+    return TRUE;
+}
+
+static void fit_codes(j_compress_ptr info) {
+    struct encoder *encoder = info->client_data;
+    for (int table = 0; table < 2 && table < info->num_components; table++) {
+        jpeg_gen_optimal_table(info, info->dc_huff_tbl_ptrs[table], encoder->means[table]);
+        jpeg_gen_optimal_table(info, info->ac_huff_tbl_ptrs[table], encoder->waves[table]);
+    }
+}
 
 static void rewind_buffer(j_compress_ptr info) {
     struct encoder *encoder = info->client_data;
@@ -282,13 +315,14 @@ static void write_rest(j_compress_ptr info) {
         ERREXIT(info, JERR_FILE_WRITE);
 }
 
-struct encoder *glovebox_jpeg_encoder_new(write_fn *write, void *writer) {
+struct encoder *glovebox_jpeg_encoder_new(write_fn *write, void *writer, count_fn *count) {
     struct encoder *encoder = calloc(1, sizeof *encoder);
     if (encoder) {
         take_errors(&encoder->errors, (j_common_ptr)&encoder->info);
         encoder->destination = (struct jpeg_destination_mgr){NULL, 0, rewind_buffer, write_full, write_rest};
         encoder->write = write;
         encoder->writer = writer;
+        encoder->count = count;
     }
     return encoder;
 }
@@ -321,6 +355,11 @@ enum status glovebox_jpeg_encoder_start(struct encoder *encoder, const struct se
     if (settings->progressive)
         jpeg_simple_progression(info);
     jpeg_start_compress(info, TRUE);
+    /* For the first pass. libjpeg puts its own functions back for the second. */
+    if (settings->optimised && !settings->progressive) {
+        info->entropy->encode_mcu = count_unit;
+        info->entropy->finish_pass = fit_codes;
+    }
     if (exif_len)
         jpeg_write_marker(info, JPEG_APP0 + 1, exif, exif_len);
     if (profile_len)
