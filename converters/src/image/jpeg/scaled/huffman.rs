@@ -181,12 +181,6 @@ impl<'a> Bits<'a> {
         taken
     }
 
-    #[inline(always)]
-    pub fn bit(&mut self) -> bool {
-        self.refill();
-        self.take(1) & 1 == 1
-    }
-
     /// The next `count` bits, which are at most 63, from the top of a word.
     #[inline(always)]
     pub fn many(&mut self, count: u32) -> u64 {

@@ -11,7 +11,7 @@ use glovebox_protocol::Failure;
 use super::band::{Band, Block, Kept};
 use super::coding::{Coding, Scan};
 use super::entropy::Entropy;
-use super::huffman::{Class, raw, value};
+use super::huffman::{Bits, Class, Table, raw, value};
 use super::idct::{Blocks, Idct};
 use crate::image::jpeg::headers::{END_OF_IMAGE, START_OF_SCAN, next_segment};
 
@@ -115,32 +115,61 @@ impl Progressive {
             let firsts = (0..height).flat_map(|y| (0..width).map(move |x| y * row + x * block));
             places.extend(firsts.map(|first| (index, first, [width * block, height * row])));
         }
-        let mut predictions = [0_i32; 3];
+        let codes: Vec<_> = places.iter().filter_map(|&(index, ..)| Some((index, tables[index].as_ref()?))).collect();
+        let (mut predictions, mut read) = ([0; 4], Vec::new());
+        let earlier_bits = if scan.refines { !0 } else { 0 };
         for y in 0..down {
             let mut left = 0;
             while left < across {
                 let run = entropy.next_run(LANES.min(across - left)).ok()?;
                 if run.restarted {
-                    predictions = [0; 3];
+                    predictions = [0; 4];
                 }
-                let mut bits = entropy.bits();
-                for x in left..left + run.units {
-                    for &(index, first, step) in &places {
-                        let mean = &mut self.components[index].values[first + x * step[0] + y * step[1]];
-                        if let Some(table) = &tables[index] {
-                            predictions[index] = predictions[index].wrapping_add(value(bits.read(table)?.1));
-                            *mean = (predictions[index] << scan.shift) as i16;
-                        } else {
-                            *mean |= i16::from(bits.bit()) << scan.shift;
-                        }
+                read.resize(run.units * places.len(), 0);
+                let end = dispatch!(Level::new(), _ => match scan.refines {
+                    true => Some(read_bits(entropy.bits(), &mut read)),
+                    false => read_values(entropy.bits(), &codes, &mut predictions, &mut read),
+                });
+                entropy.advance(end).ok()?;
+                for (nth, &(index, first, step)) in places.iter().enumerate() {
+                    let means = &mut self.components[index].values[first + left * step[0] + y * step[1]..];
+                    for unit in 0..run.units {
+                        let mean = &mut means[unit * step[0]];
+                        *mean = *mean & earlier_bits | read[unit * places.len() + nth] << scan.shift;
                     }
                 }
-                entropy.advance(Some(bits.position())).ok()?;
                 left += run.units;
             }
         }
         Some(())
     }
+}
+
+/// Reads the means of some units, each of whose blocks has a component and a table. Gives the position after them.
+#[inline(always)]
+fn read_values(
+    mut bits: Bits,
+    codes: &[(usize, &Table)],
+    predictions: &mut [i16; 4],
+    out: &mut [i16],
+) -> Option<usize> {
+    for unit in out.chunks_exact_mut(codes.len()) {
+        for (mean, &(index, table)) in unit.iter_mut().zip(codes) {
+            *mean = predictions[index % 4].wrapping_add(value(bits.read(table)?.1) as i16);
+            predictions[index % 4] = *mean;
+        }
+    }
+    Some(bits.position())
+}
+
+/// The same for one more bit of each mean.
+#[inline(always)]
+fn read_bits(mut bits: Bits, out: &mut [i16]) -> usize {
+    for group in out.chunks_mut(16) {
+        let word = (bits.many(group.len() as u32) >> 48) as u16;
+        group.iter_mut().enumerate().for_each(|(nth, bit)| *bit = (word & 0x8000 >> nth != 0).into());
+    }
+    bits.position()
 }
 
 /// A component that has a scan to itself is coded block by block, without the padding of whole units.
@@ -195,6 +224,10 @@ impl Component {
     fn draw_row(&self, row: usize, idct: &Idct, batch: &mut Blocks, pixels: &mut [u8]) {
         let count = self.kept.places.len();
         let values = &self.values[row * self.blocks[0] * count..][..self.blocks[0] * count];
+        if let (1, Some([step, ..])) = (count, self.quantiser) {
+            let level = |mean: &i16| (((i32::from(*mean) * i32::from(step) + 4) >> 3) + 128).clamp(0, 255) as u8;
+            return pixels.iter_mut().zip(values).for_each(|(pixel, mean)| *pixel = level(mean));
+        }
         for (number, blocks) in values.chunks(LANES * count).enumerate() {
             for (lane, block) in blocks.chunks_exact(count).enumerate() {
                 batch.dc[lane] = block[0].into();
