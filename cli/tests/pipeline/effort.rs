@@ -92,3 +92,26 @@ fn equal_frames_of_a_gif_become_one_that_shows_as_long() {
     assert_eq!(played.delays_ms, [300, 100, 200]);
     assert!(played.frames == [first.clone(), second, first]);
 }
+
+#[test]
+fn frames_of_a_gif_share_one_table_until_it_is_full() {
+    // Each has 100 colours, of which 60 are new.
+    let frame =
+        |nth: u32| RgbaImage::from_fn(100, 8, |x, _| Rgba([(60 * nth + x) as u8, ((60 * nth + x) >> 8) as u8, 9, 255]));
+    let frames = [0, 1, 2, 3, 1].map(frame);
+    let file = convert(&to_animation(&frames), "gif", &[]).bytes;
+    // A whole frame's descriptor, whose last byte says whether a table follows.
+    let descriptors = file.windows(10).filter(|bytes| bytes.starts_with(&[0x2c, 0, 0, 0, 0, 100, 0, 8, 0]));
+    assert_eq!(descriptors.map(|bytes| bytes[9] >> 7).collect::<Vec<_>>(), [0, 0, 0, 1, 0]);
+    assert!(animation(&file).frames == frames);
+}
+
+#[test]
+fn long_gif_keeps_the_colours_that_come_after_its_table_is_written() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let frames: Vec<_> =
+        (0..40).map(|nth| RgbaImage::from_fn(400, 300, |_, _| Rgba([random.u8(..6), nth, 9, 255]))).collect();
+    let file = convert(&to_animation(&frames), "gif", &[]).bytes;
+    assert!(file.len() > 3 << 19, "{}", file.len());
+    assert!(animation(&file).frames == frames);
+}

@@ -3,20 +3,21 @@
 //! A frame stores only the pixels that differ from what is on the screen. It is written one frame
 //! late, because a pixel can turn transparent only through the disposal of the frame before.
 
-use std::io::Write;
+mod file;
 
-use gif::{DisposalMethod, Repeat};
+use gif::DisposalMethod;
 use glovebox_media::{Encoding, Frame, Timing};
 use glovebox_protocol::Failure;
 
+use self::file::File;
 use super::canvas::{CLEAR, Canvas};
 use super::palette::{self, Indexed};
 use super::{Encoder, Rows, Sink, notice};
 
 struct Gif {
     quality: u8,
-    /// Made with the first frame, whose colours become the file's own table.
-    file: Option<(gif::Encoder<Vec<u8>>, Vec<u8>)>,
+    /// Made with the first frame.
+    file: Option<File>,
     /// What a viewer shows before the waiting frame, but for quantisation.
     screen: Option<Canvas>,
     waiting: Option<(Canvas, Option<Timing>)>,
@@ -52,11 +53,8 @@ impl Encoder for Gif {
 
     fn finish(mut self: Box<Self>, out: &mut Sink) -> Result<(), Failure> {
         self.write_waiting(None, out)?;
-        if let Some((mut file, _)) = self.file {
-            file.get_mut().extend(self.xmp.as_deref().map(xmp_extension).unwrap_or_default());
-            out.write_all(&file.into_inner()?)?;
-        }
-        Ok(())
+        let xmp = self.xmp.as_deref().map(xmp_extension).unwrap_or_default();
+        self.file.map_or(Ok(()), |file| file.finish(&xmp, out))
     }
 }
 
@@ -91,12 +89,10 @@ impl Gif {
             height: area.height as u16,
             delay: timing.map_or(0, |timing| self.hundredths(timing.delay_ms)),
             dispose: if dispose { DisposalMethod::Background } else { DisposalMethod::Keep },
-            transparent: indexed.palette.iter().position(|colour| *colour == CLEAR).map(|index| index as u8),
-            palette: Some(indexed.palette.iter().flat_map(|&[r, g, b, _]| [r, g, b]).collect()),
-            buffer: indexed.indices.into(),
             ..gif::Frame::default()
         };
-        self.write(frame, &canvas, timing, out)?;
+        let (size, plays) = ([canvas.width as u16, canvas.height as u16], timing.map_or(1, |timing| timing.plays));
+        self.file.get_or_insert_with(|| File::new(size, plays)).add(frame, indexed, out)?;
         if dispose {
             canvas.rows(area).for_each(|row| canvas.pixels[row].fill(CLEAR));
         }
@@ -113,31 +109,6 @@ impl Gif {
         palette::exact(&changes, size, dispose)
             .or_else(|| palette::exact(&patch, size, dispose))
             .unwrap_or_else(|| palette::quantise(&changes, size, dispose))
-    }
-
-    fn write(
-        &mut self,
-        mut frame: gif::Frame,
-        canvas: &Canvas,
-        timing: Option<Timing>,
-        out: &mut Sink,
-    ) -> Result<(), Failure> {
-        let (file, shared_palette) = match &mut self.file {
-            Some(file) => file,
-            None => {
-                let palette = frame.palette.clone().unwrap_or_default();
-                let mut file = gif::Encoder::new(Vec::new(), canvas.width as u16, canvas.height as u16, &palette)?;
-                match timing.map_or(1, |timing| timing.plays) {
-                    0 => file.set_repeat(Repeat::Infinite)?,
-                    1 => {}
-                    plays => file.set_repeat(Repeat::Finite(u16::try_from(plays - 1).unwrap_or(u16::MAX)))?,
-                }
-                self.file.insert((file, palette))
-            }
-        };
-        frame.palette.take_if(|palette| palette == shared_palette);
-        file.write_frame(&frame)?;
-        Ok(out.write_all(&std::mem::take(file.get_mut()))?)
     }
 
     /// Rounds a delay so that the animation keeps its length.
