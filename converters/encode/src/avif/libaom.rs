@@ -2,12 +2,23 @@
 
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, CString};
+use std::ffi::{CStr, CString, c_uint};
 use std::mem::zeroed;
 use std::ptr::{null, null_mut};
 
 use glovebox_protocol::{Failure, Limit};
 use libaom_sys::{self as aom, aom_codec_ctx_t, aom_codec_err_t, aom_image_t};
+
+unsafe extern "C" {
+    fn av1_initialize_enc(usage: c_uint, rate_control: aom::aom_rc_mode);
+}
+
+/// libaom fills its tables under `pthread_once`, which ends in a system call. Coding a picture would do that too, but
+/// would leave a megabyte of used heap, for every worker to copy page by page.
+pub(crate) fn warm_up() {
+    // SAFETY: it only fills static tables, as each new encoder with these settings has it do.
+    unsafe { av1_initialize_enc(aom::AOM_USAGE_ALL_INTRA, aom::AOM_Q) };
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Chroma {

@@ -8,6 +8,7 @@ use avif_serialize::{Aviffy, constants};
 use glovebox_media::{Encoding, Frame, Gamut, Layout};
 use glovebox_protocol::Failure;
 
+pub(crate) use self::libaom::warm_up;
 use self::libaom::{Chroma, Settings};
 use super::{Encoder, Rows, Sink, notice};
 
@@ -19,12 +20,6 @@ const SPEEDS: [u8; 10] = [9, 8, 8, 7, 6, 5, 5, 4, 3, 2];
 const MANY_PIXELS: usize = 4 << 20;
 /// From this quality up, chroma keeps its full resolution even in a picture of that many.
 const FULL_CHROMA: u8 = 90;
-
-/// libaom fills its tables under `pthread_once`, which ends in a system call.
-pub(crate) fn warm_up() {
-    let settings = Settings { size: [8, 8], chroma: Chroma::Half, quantiser: 30, speed: 9, primaries: 1 };
-    drop(libaom::encode(&settings, vec![128; 8 * 8 * 3 / 2]));
-}
 
 struct Avif {
     encoding: Encoding,
