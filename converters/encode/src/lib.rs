@@ -83,6 +83,7 @@ impl Task for Encode {
     fn warm_up() {
         let _detects_the_cpu = fearless_simd::Level::new();
         glovebox_common::libjpeg::warm_up();
+        png::warm_up();
         #[cfg(feature = "avif")]
         avif::warm_up();
     }

@@ -46,7 +46,7 @@ impl Census {
         }
         let before = self.indices.len();
         let added = match self.pixel_bytes {
-            1 => self.add_pixels(rows, |[grey]| [grey, grey, grey, 255]),
+            1 => self.add_greys(rows),
             3 => self.add_pixels(rows, |[red, green, blue]| [red, green, blue, 255]),
             _ => self.add_pixels(rows, |rgba| rgba),
         };
@@ -54,6 +54,26 @@ impl Census {
             self.indices.truncate(before);
         }
         Ok(added.is_some())
+    }
+
+    /// Greys need no hashing.
+    fn add_greys(&mut self, rows: &[u8]) -> Option<()> {
+        const UNKNOWN: u16 = 256;
+        let mut known = [UNKNOWN; 256];
+        for run in rows.chunks(RUN) {
+            let mut indices = [known[usize::from(run[0])]; RUN];
+            if run[1..] != run[..run.len() - 1] {
+                indices.iter_mut().zip(run).for_each(|(index, grey)| *index = known[usize::from(*grey)]);
+            }
+            if indices.iter().fold(0, |all, index| all | index) >= UNKNOWN {
+                for (index, &grey) in indices.iter_mut().zip(run) {
+                    *index = self.index([grey, grey, grey, 255])?.into();
+                    known[usize::from(grey)] = *index;
+                }
+            }
+            self.indices.extend_from_slice(&indices.map(|index| index as u8)[..run.len()]);
+        }
+        Some(())
     }
 
     fn add_pixels<const N: usize>(&mut self, rows: &[u8], rgba: impl Fn([u8; N]) -> [u8; 4]) -> Option<()> {

@@ -23,6 +23,11 @@ pub(super) const THOROUGH: u8 = 7;
 const HEAVY_PALETTE: usize = 25;
 const ALL_FILTERS: [Filter; 5] = [Filter::None, Filter::Sub, Filter::Up, Filter::Average, Filter::Paeth];
 
+/// On Arm, libdeflate asks `/proc` what the CPU can do, at its first checksum.
+pub(crate) fn warm_up() {
+    libdeflater::adler32(&[0]);
+}
+
 /// What a pixel is.
 #[derive(Clone)]
 pub(super) struct Form {

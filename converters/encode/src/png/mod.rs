@@ -17,6 +17,7 @@ use png::text_metadata::{ITXtChunk, TEXtChunk};
 use png::{ColorType, Info, PixelDimensions, Unit, Writer, chunk};
 
 use self::census::Census;
+pub(crate) use self::forms::warm_up;
 use self::forms::{Form, Search, THOROUGH};
 use self::packer::{Packer, STRIP_BYTES};
 use super::canvas::Canvas;

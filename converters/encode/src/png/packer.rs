@@ -1,9 +1,8 @@
 //! Filters and packs a PNG's rows into its data chunks, a strip at a time.
 
-use std::io::{Read, Write};
+use std::io::Read;
 
-use flate2::Compression;
-use flate2::write::ZlibEncoder;
+use fearless_simd::{Level, dispatch};
 use glovebox_protocol::Failure;
 use png::{Writer, chunk};
 
@@ -49,7 +48,7 @@ impl<'a> Packer<'a> {
                 let rows = &strip[..trial::bytes(costs, strip.len()).next_multiple_of(row_bytes)];
                 let [mut first, mut second] = [(); 2].map(|()| Deflater::new(*pixel_bytes, row_bytes));
                 own(&mut first, rows, true)?;
-                second.pack_generally(level, true, |out| copy(rows, out))?;
+                second.pack_generally(trial::cheaper(level), true, |out| copy(rows, out))?;
                 Ok([first.packed.len(), second.packed.len()])
             };
             match trials.is_general_better(costs, sizes)? {
@@ -57,10 +56,7 @@ impl<'a> Packer<'a> {
                 false => own(deflater, strip, is_last)?,
             }
             above.copy_from_slice(&strip[strip.len() - row_bytes..]);
-            if deflater.packed.len() >= IDAT_BYTES || *rows_left == 0 {
-                file.write_chunk(chunk::IDAT, &deflater.packed)?;
-                deflater.packed.clear();
-            }
+            write_packed(deflater, is_last, file)?;
         }
         Ok(())
     }
@@ -78,37 +74,57 @@ pub(super) fn write_indices(
     bits: usize,
     effort: u8,
 ) -> Result<(), Failure> {
-    // Several pixels to a byte have gained most of what there is, and make a thorough search slow.
-    let level = if bits < 8 && effort < 6 { Compression::new(effort.clamp(1, 3).into()) } else { trial::level(effort) };
-    let mut zlib = ZlibEncoder::new(Vec::new(), level);
-    let (mut row, mut line) = (vec![0; width], Vec::new());
-    for _ in 0..height {
+    let (mut row, mut strip) = (vec![0; width], Vec::new());
+    let mut deflater = Deflater::new(1, (width * bits).div_ceil(8));
+    for rows_left in (0..height).rev() {
         indices.read_exact(&mut row)?;
-        line.clear();
-        line.push(0);
-        pack_indices(&row, bits, &mut line);
-        zlib.write_all(&line)?;
-        if zlib.get_ref().len() >= IDAT_BYTES {
-            file.write_chunk(chunk::IDAT, &std::mem::take(zlib.get_mut()))?;
+        strip.push(0);
+        pack_indices(&row, bits, &mut strip);
+        let is_last = rows_left == 0;
+        if strip.len() < STRIP_BYTES && !is_last {
+            continue;
         }
+        let fill = |out: &mut Vec<u8>| out.append(&mut strip);
+        // Several pixels to a byte have gained most of what there is, and make a thorough search slow.
+        match bits < 8 && effort < 6 {
+            true => deflater.pack(true, is_last, fill)?,
+            false => deflater.pack_generally(trial::level(effort), is_last, fill)?,
+        }
+        write_packed(&mut deflater, is_last, &mut file)?;
     }
-    file.write_chunk(chunk::IDAT, &zlib.finish()?)?;
     Ok(file.finish()?)
+}
+
+fn write_packed(deflater: &mut Deflater, is_last: bool, file: &mut Writer<&mut Sink>) -> Result<(), Failure> {
+    if deflater.packed.len() >= IDAT_BYTES || is_last {
+        file.write_chunk(chunk::IDAT, &deflater.packed)?;
+        deflater.packed.clear();
+    }
+    Ok(())
 }
 
 /// Appends a row of indices, of `bits` each.
 pub(super) fn pack_indices(row: &[u8], bits: usize, out: &mut Vec<u8>) {
-    match bits {
+    dispatch!(Level::new(), _ => match bits {
         1 => pack_groups::<8>(row, out),
         2 => pack_groups::<4>(row, out),
         4 => pack_groups::<2>(row, out),
         _ => out.extend_from_slice(row),
-    }
+    });
 }
 
+#[inline(always)]
 fn pack_groups<const N: usize>(row: &[u8], out: &mut Vec<u8>) {
-    let pack = |group: &[u8]| (0..group.len()).fold(0, |byte, nth| byte | group[nth] << (8 - (nth + 1) * 8 / N));
     let (groups, rest) = row.as_chunks::<N>();
-    out.extend(groups.iter().map(|group| pack(group)));
-    out.extend((!rest.is_empty()).then(|| pack(rest)));
+    let start = out.len();
+    out.resize(start + groups.len(), 0);
+    for (byte, group) in out[start..].iter_mut().zip(groups) {
+        *byte = pack_group::<N>(group);
+    }
+    out.extend((!rest.is_empty()).then(|| pack_group::<N>(rest)));
+}
+
+#[inline(always)]
+fn pack_group<const N: usize>(group: &[u8]) -> u8 {
+    (0..group.len()).fold(0, |byte, nth| byte | group[nth] << (8 - (nth + 1) * 8 / N))
 }

@@ -12,7 +12,9 @@ pub(super) fn assign(counts: &[u32], max_len: u8, codes: &mut [Code]) {
     let mut used: Vec<_> = (0..counts.len()).filter(|symbol| counts[*symbol] > 0).collect();
     let spare = (0..counts.len()).filter(|symbol| counts[*symbol] == 0);
     used.extend(spare.take(2_usize.saturating_sub(used.len())));
-    used.sort_unstable_by_key(|symbol| (counts[*symbol], *symbol));
+    let mut keys: Vec<_> = used.into_iter().map(|symbol| u64::from(counts[symbol]) << 16 | symbol as u64).collect();
+    keys.sort_unstable();
+    let used: Vec<_> = keys.into_iter().map(|key| usize::from(key as u16)).collect();
 
     // Raising the rarest counts makes the tree shallower, and in the end level.
     let mut floor = 1;
