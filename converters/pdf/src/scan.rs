@@ -1,6 +1,7 @@
 //! A page that shows one image and nothing else, as a scanner writes it. The image goes straight
 //! to the pipeline, which is faster than drawing it and resamples it better.
 
+use fearless_simd::{Level, dispatch};
 use glovebox_common::picture::{Channels, Depth, Raster};
 use glovebox_protocol::Failure;
 use hayro::hayro_interpret::font::{Glyph, GlyphRun, PositionedGlyph};
@@ -108,17 +109,27 @@ fn shrink(raster: Raster, pixels: &[u8], factor: usize) -> (Raster, Vec<u8>) {
     let mut shrunk = vec![0; pixels.len() / factor / factor];
     let mut columns = vec![0_u16; raster.row_bytes()];
     for (out, rows) in shrunk.chunks_exact_mut(small.row_bytes()).zip(pixels.chunks_exact(columns.len() * factor)) {
-        columns.fill(0);
-        for row in rows.chunks_exact(columns.len()) {
-            columns.iter_mut().zip(row).for_each(|(sum, sample)| *sum = sum.wrapping_add((*sample).into()));
-        }
-        // The usual case has constants, with which the compiler uses SIMD.
-        match (raster.channels.count(), factor) {
-            (1, 2) => average(&columns, 1, 2, out),
-            (channels, factor) => average(&columns, channels, factor, out),
-        }
+        dispatch!(Level::new(), _ => shrink_row(rows, raster.channels.count(), factor, &mut columns, out));
     }
     (small, shrunk)
+}
+
+#[inline(always)]
+fn shrink_row(rows: &[u8], channels: usize, factor: usize, columns: &mut [u16], out: &mut [u8]) {
+    // The usual case is spelt out, for the compiler to use SIMD.
+    if (channels, factor) == (1, 2) {
+        let (upper, lower) = rows.split_at(columns.len());
+        let sum = |pair: &[u8; 2]| (u16::from_le_bytes(*pair) & 0xff) + (u16::from_le_bytes(*pair) >> 8);
+        for (pixel, (upper, lower)) in out.iter_mut().zip(upper.as_chunks().0.iter().zip(lower.as_chunks().0)) {
+            *pixel = ((sum(upper) + sum(lower) + 2) / 4) as u8;
+        }
+        return;
+    }
+    columns.fill(0);
+    for row in rows.chunks_exact(columns.len()) {
+        columns.iter_mut().zip(row).for_each(|(sum, sample)| *sum = sum.wrapping_add((*sample).into()));
+    }
+    average(columns, channels, factor, out);
 }
 
 #[inline(always)]

@@ -65,11 +65,14 @@ impl Canvas {
     /// Inks `columns` as far as `spans` cover them. Not for a canvas that keeps shape.
     #[inline]
     pub fn blend(&mut self, columns: Range<usize>, y: usize, spans: &[Span], ink: Ink) {
+        let row = &mut self.rows[y - self.area.top];
+        // Most letters are grey, on paper that has one plane so far.
+        if row.planes.len() == self.stride && is_grey(ink) {
+            row.inked = row.inked.start.min(columns.start)..row.inked.end.max(columns.end);
+            return blend_plane(&mut row.planes[columns.start - self.area.left..], spans, ink[0], ink[3]);
+        }
         for (plane, level) in self.planes_to_ink(columns, y, ink) {
-            for (pixels, span) in plane.as_chunks_mut::<SPAN>().0.iter_mut().zip(spans) {
-                let span = if ink[3] == u8::MAX { *span } else { span.map(|share| times(share, ink[3])) };
-                *pixels = std::array::from_fn(|at| mix(pixels[at], level, span[at]));
-            }
+            blend_plane(plane, spans, level, ink[3]);
         }
     }
 
@@ -192,6 +195,16 @@ impl Canvas {
                 (_, None) => grey::widen_into(&row[..width], out),
                 (_, Some(colours)) => dispatch!(Level::new(), _ => interleave(colours, out)),
             }
+        }
+    }
+}
+
+#[inline(always)]
+fn blend_plane(plane: &mut [u8], spans: &[Span], level: u8, opacity: u8) {
+    for (pixels, span) in plane.as_chunks_mut::<SPAN>().0.iter_mut().zip(spans) {
+        let span = if opacity == u8::MAX { *span } else { span.map(|share| times(share, opacity)) };
+        for at in 0..SPAN {
+            pixels[at] = mix(pixels[at], level, span[at]);
         }
     }
 }

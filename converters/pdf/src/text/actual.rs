@@ -10,10 +10,13 @@ const MAX_PER_GLYPH: usize = 4;
 const LONGEST_LIGATURE: usize = 20;
 
 /// `spans` are in order and do not overlap.
-pub(super) fn apply(glyphs: Vec<Glyph>, spans: &[Span], purpose: Purpose) -> Vec<Glyph> {
+pub(super) fn apply(mut glyphs: Vec<Glyph>, spans: &[Span], purpose: Purpose) -> Vec<Glyph> {
+    glyphs.iter_mut().for_each(|glyph| glyph.hidden |= is_crowded(&glyph.text, 1));
+    if spans.is_empty() {
+        return glyphs;
+    }
     let mut applied = Vec::with_capacity(glyphs.len());
-    let mut rest =
-        glyphs.into_iter().map(|glyph| Glyph { hidden: glyph.hidden || is_crowded(&glyph.text, 1), ..glyph });
+    let mut rest = glyphs.into_iter();
     let mut done = 0;
     for span in spans {
         applied.extend(rest.by_ref().take(span.glyphs.start - done));
@@ -59,5 +62,6 @@ fn is_unmistakable(char: char) -> bool {
 
 /// Whether so few glyphs cannot be showing all of `text`.
 fn is_crowded(text: &str, glyphs: usize) -> bool {
-    text.chars().count() > LONGEST_LIGATURE + MAX_PER_GLYPH * glyphs
+    let most = LONGEST_LIGATURE + MAX_PER_GLYPH * glyphs;
+    text.len() > most && text.chars().count() > most
 }

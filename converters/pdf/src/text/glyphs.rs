@@ -15,6 +15,8 @@ use crate::object;
 
 /// hayro's glyphs are drawn in thousandths of the font's size.
 const EM: f64 = 1000.0;
+/// Room is made for a full page at once. It costs nothing until it is used, and growing would copy.
+pub(super) const PAGE_GLYPHS: usize = 8 << 10;
 
 /// A glyph on the upright page, in points.
 #[derive(Clone)]
@@ -93,7 +95,7 @@ struct Place {
 
 impl<'u> Collector<'u> {
     pub fn new(page: Rect, unicode: &'u Unicode, scene: Scene<'u>) -> Self {
-        let (glyphs, spans) = Default::default();
+        let (glyphs, spans) = (Vec::with_capacity(PAGE_GLYPHS), Vec::new());
         let known = vec![Known::default(); 128];
         Self {
             glyphs,

@@ -98,7 +98,7 @@ pub(super) fn mark_hidden<'a>(
 ) {
     let mut prints = scene.finish();
     pixels::settle(&mut prints, glyphs, page, leaf, tools);
-    for print in prints {
+    for print in &prints {
         glyphs[print.glyph].hidden = print.verdict == Verdict::Hidden;
     }
 }

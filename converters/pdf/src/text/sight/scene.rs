@@ -10,7 +10,7 @@ use super::doubt::{Maker, Mark, Marks};
 use super::grid::Grid;
 use super::shape::{Shape, Shapes, closed, contours};
 use super::{Colour, Kind, PAPER, Print, Verdict};
-use crate::text::glyphs::Glyph;
+use crate::text::glyphs::{Glyph, PAGE_GLYPHS};
 use crate::text::unicode::Unicode;
 
 /// Type of a smaller size cannot be read: at 150 dpi its small letters are two pixels high.
@@ -87,7 +87,8 @@ pub(in crate::text) struct Brush<'a, 'p> {
 
 impl<'s> Scene<'s> {
     pub fn new(page: Rect, shapes: &'s mut Shapes) -> Self {
-        let (prints, marks, clips, groups) = Default::default();
+        let (marks, clips, groups) = Default::default();
+        let prints = Vec::with_capacity(PAGE_GLYPHS);
         Self { page, shapes, prints, grid: Grid::new(page), marks, clips, groups }
     }
 
