@@ -101,8 +101,8 @@ impl<'a> JobBuilder<'a> {
         let mut pages = Pages::new(self.glovebox.new_spool());
         self.decode(Operation::Text, upload.into(), options, |mut reading, options| {
             reading.relay(|_, piece, _| match piece {
-                Piece::Words { page, points, words } => pages.push(page, &Content::Placed(points, words)),
-                Piece::Passage { page, text } => pages.push(page, &Content::Flowing(text)),
+                Piece::Words { page, points, words } => pages.push(page, Content::Placed(points, words)),
+                Piece::Passage { page, text } => pages.push(page, Content::Flowing(text)),
                 _ => Ok(()),
             })?;
             let Read { report: Report { facts, mut warnings, .. }, helpers, usage, delivered, .. } =

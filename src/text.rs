@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use glovebox_media::join_hyphenated;
 use glovebox_protocol::codec;
+use serde::de::DeserializeOwned;
 use serde::ser::{Error as _, SerializeSeq};
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Serialize, Serializer};
 
 use crate::spool::{Section, Spool};
 use crate::{Error, Facts, Helper, Result, Usage, Warning, Word};
@@ -88,25 +89,11 @@ impl Page {
     }
 }
 
-/// A page as it is stored.
-#[derive(Serialize, Deserialize)]
+/// A page as a worker gives it.
 pub(crate) enum Content {
     /// Its size in points, and its words.
     Placed([f32; 2], Vec<Word>),
     Flowing(String),
-}
-
-impl Content {
-    fn into_page(self, page: u32, has_words: bool) -> Page {
-        let ([width, height], text, words) = match self {
-            Self::Placed(size, words) => (size, lines(&words), if has_words { words } else { Vec::new() }),
-            Self::Flowing(text) => {
-                let words = if has_words { unplaced_words(&text) } else { Vec::new() };
-                ([0.0; 2], text, words)
-            }
-        };
-        Page { page, width, height, words, text }
-    }
 }
 
 fn lines(words: &[Word]) -> String {
@@ -129,25 +116,43 @@ fn unplaced_words(text: &str) -> Vec<Word> {
 
 pub(crate) struct Pages {
     spool: Spool,
-    /// Each page's number, and where it is in the spool.
-    places: Vec<(u32, Range<u64>)>,
+    end: u64,
+    stored: Vec<Stored>,
     has_words: bool,
+}
+
+/// Where a page is in the spool. Its text lies apart from its words, which few callers want.
+struct Stored {
+    page: u32,
+    size: [f32; 2],
+    text: Range<u64>,
+    /// `None` if they have no places.
+    words: Option<Range<u64>>,
 }
 
 impl Pages {
     pub fn new(spool: Spool) -> Self {
-        Self { spool, places: Vec::new(), has_words: true }
+        Self { spool, end: 0, stored: Vec::new(), has_words: true }
     }
 
-    pub fn push(&mut self, page: u32, content: &Content) -> Result<()> {
-        let bytes = codec::encode(content)?;
-        self.spool.write_all(&bytes).map_err(|why| Error::from_io("store the text", why))?;
-        let start = self.places.last().map_or(0, |(_, place)| place.end);
-        self.places.push((page, start..start + bytes.len() as u64));
+    pub fn push(&mut self, page: u32, content: Content) -> Result<()> {
+        let (size, text, words) = match content {
+            Content::Placed(size, words) => (size, lines(&words), Some(self.store(&words)?)),
+            Content::Flowing(text) => ([0.0; 2], text, None),
+        };
+        let text = self.store(&text)?;
+        self.stored.push(Stored { page, size, text, words });
         Ok(())
     }
 
-    fn read(&self, place: &Range<u64>) -> Result<Content> {
+    fn store(&mut self, value: &impl Serialize) -> Result<Range<u64>> {
+        let (start, bytes) = (self.end, codec::encode(value)?);
+        self.spool.write_all(&bytes).map_err(|why| Error::from_io("store the text", why))?;
+        self.end += bytes.len() as u64;
+        Ok(start..self.end)
+    }
+
+    fn read<T: DeserializeOwned>(&self, place: &Range<u64>) -> Result<T> {
         let mut bytes = Vec::with_capacity((place.end - place.start) as usize);
         Section::new(&self.spool, place.clone())
             .read_to_end(&mut bytes)
@@ -156,14 +161,23 @@ impl Pages {
     }
 
     fn iter(&self) -> impl ExactSizeIterator<Item = Result<Page>> {
-        self.places.iter().map(|(page, place)| Ok(self.read(place)?.into_page(*page, self.has_words)))
+        self.stored.iter().map(|stored| {
+            let text: String = self.read(&stored.text)?;
+            let words = match &stored.words {
+                _ if !self.has_words => Vec::new(),
+                Some(place) => self.read(place)?,
+                None => unplaced_words(&text),
+            };
+            let [width, height] = stored.size;
+            Ok(Page { page: stored.page, width, height, words, text })
+        })
     }
 
     /// The plain text in pieces, with a form feed before each page but the first.
     fn plain(&self) -> impl Iterator<Item = Result<String>> {
         let mut last = None;
-        self.places.iter().map(move |(page, place)| {
-            let text = self.read(place)?.into_page(*page, false).text;
+        self.stored.iter().map(move |Stored { page, text, .. }| {
+            let text = self.read(text)?;
             Ok(if last.replace(page).is_some_and(|last| last != page) { format!("\x0c{text}") } else { text })
         })
     }
@@ -171,7 +185,7 @@ impl Pages {
 
 impl Serialize for Pages {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut pages = serializer.serialize_seq(Some(self.places.len()))?;
+        let mut pages = serializer.serialize_seq(Some(self.stored.len()))?;
         self.iter().try_for_each(|page| pages.serialize_element(&page.map_err(S::Error::custom)?))?;
         pages.end()
     }
@@ -179,6 +193,6 @@ impl Serialize for Pages {
 
 impl std::fmt::Debug for Pages {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.places.len().fmt(f)
+        self.stored.len().fmt(f)
     }
 }
