@@ -33,5 +33,8 @@ fn task_without_the_memory_promise_is_refused_at_start_up() {
 fn task_with_the_memory_promise_works_within_its_limit() {
     let broker = Broker::new().unwrap();
     assert_eq!(broker.run::<Fill<true>>(50 << 20, Input::empty()).unwrap().reply, 50 << 20);
+    // mimalloc maps one more table for each 512 MiB of its arena that is used.
+    assert_eq!(broker.run::<Fill<true>>(600 << 20, Input::empty()).unwrap().reply, 600 << 20);
+    assert_eq!(broker.run::<Fill<true>>(1100 << 20, Input::empty()).unwrap_err().limit(), Some(Limit::Memory));
     assert_eq!(broker.run::<Fill<true>>(4 << 30, Input::empty()).unwrap_err().limit(), Some(Limit::Memory));
 }

@@ -89,6 +89,8 @@ fn worker_cannot_find_the_secrets_of_the_host_or_of_another_job() {
 
     let mut small = crate::support::budget();
     small.max_memory = 16 << 20;
+    // The search is slow where the processor is emulated.
+    small.timeout *= 10;
     // With no warm workers, the second is forked after the first job has ended.
     let broker = Broker::with_config(config().budget(small).warm(0)).unwrap();
     let earlier = Hunt { password: earlier_password.clone(), markers: Vec::new() };

@@ -12,7 +12,7 @@ use nix::unistd::{self, Gid, Uid};
 
 use super::ruleset::{NoRuleset, Ruleset};
 use super::server::{self, Server};
-use super::worker::Blueprint;
+use super::worker::{Blueprint, Mapped};
 use super::{Step, filter::Filter, namespaces, standalone, sys};
 use crate::{Entry, Pledge, panics, program};
 
@@ -78,7 +78,7 @@ fn set_up(entry: Entry, control: &OwnedFd) -> Result<(Blueprint, Confinement), S
         Err(NoRuleset::BadPath(why)) => return Err(why),
     };
     confinement.record(Layer::Landlock, ruleset.as_ref().map(drop).map_err(String::clone));
-    let address_space = address_space();
+    let mapped = mapped();
     confinement.record(Layer::Unprivileged, leave_root());
     // A change of uid has undone it.
     wake_when_the_host_dies()?;
@@ -91,14 +91,16 @@ fn set_up(entry: Entry, control: &OwnedFd) -> Result<(Blueprint, Confinement), S
             Layer::Landlock.remedy()
         ));
     }
-    let blueprint = Blueprint::new(entry, ruleset.ok(), Filter::new(entry.pledge)?, address_space);
+    let blueprint = Blueprint::new(entry, ruleset.ok(), Filter::new(entry.pledge)?, mapped);
     Ok((blueprint, confinement))
 }
 
-/// Bytes mapped so far, read while there still is a `/proc`.
-fn address_space() -> u64 {
+/// Read while there still is a `/proc`.
+fn mapped() -> Mapped {
     let statm = std::fs::read_to_string("/proc/self/statm").unwrap_or_default();
-    statm.split(' ').next().and_then(|pages| pages.parse::<u64>().ok()).unwrap_or(0) * sys::page_size() as u64
+    let pages = |field| statm.split(' ').nth(field).and_then(|pages| pages.parse::<u64>().ok()).unwrap_or(0);
+    let [all, writable] = [0, 5].map(|field| pages(field) * sys::page_size() as u64);
+    Mapped { all, writable }
 }
 
 /// Even with no capabilities, uid 0 owns most files.

@@ -14,6 +14,7 @@ use crate::job::Runner;
 use crate::{Entry, Job, Pledge, diagnostics};
 
 const STACK: u64 = 8 << 20;
+const ARENA_TABLES: u64 = 1 << 20;
 /// For tasks that open files.
 const MAX_FILES: u64 = 256;
 /// For tasks that run threads. The kernel counts all threads of the uid in the user namespace.
@@ -24,16 +25,22 @@ pub(super) struct Blueprint {
     entry: Entry,
     ruleset: Option<Ruleset>,
     filter: Filter,
-    /// Bytes that the fork server has mapped.
-    address_space: u64,
+    mapped: Mapped,
+}
+
+/// Bytes that the fork server has mapped, and that each worker starts with.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Mapped {
+    pub all: u64,
+    pub writable: u64,
 }
 
 /// Proof that every layer is on. Only this can make a [`Job`].
 struct Confined(());
 
 impl Blueprint {
-    pub fn new(entry: Entry, ruleset: Option<Ruleset>, filter: Filter, address_space: u64) -> Self {
-        Self { entry, ruleset, filter, address_space }
+    pub fn new(entry: Entry, ruleset: Option<Ruleset>, filter: Filter, mapped: Mapped) -> Self {
+        Self { entry, ruleset, filter, mapped }
     }
 
     /// Runs in a fresh child of `server`. What the worker prints goes to `listener`, if there is one.
@@ -60,7 +67,7 @@ impl Blueprint {
         if !pledge.includes(Pledge::MEMORY) {
             sys::reserve_huge_heap(caps.memory);
         }
-        set_limits(pledge, caps, self.address_space)?;
+        set_limits(pledge, caps, self.mapped)?;
         sys::name_refusals_on_channel()?;
         self.filter.install()?;
         Ok(Confined(()))
@@ -80,13 +87,15 @@ fn print_to(listener: OwnedFd) -> Result<(), String> {
     dup2_stdout(&listener).and_then(|()| dup2_stderr(&listener)).step("send diagnostics to the host")
 }
 
-pub(super) fn set_limits(pledge: Pledge, caps: Caps, address_space: u64) -> Result<(), String> {
+pub(super) fn set_limits(pledge: Pledge, caps: Caps, mapped: Mapped) -> Result<(), String> {
     let given = |promise, limit| if pledge.includes(promise) { limit } else { 0 };
     // Pages that were written and then made read-only no longer count as data.
     let mappings = if pledge.includes(Pledge::MEMORY) { caps.memory } else { u64::MAX };
+    // An allocator whose arena is over the limit already must still map the tables that go with it.
+    let has_arena = pledge.includes(Pledge::MEMORY) && mapped.writable > caps.memory;
     let limits = [
-        (Resource::RLIMIT_DATA, caps.memory),
-        (Resource::RLIMIT_AS, mappings.saturating_add(address_space + STACK)),
+        (Resource::RLIMIT_DATA, if has_arena { mapped.writable + ARENA_TABLES } else { caps.memory }),
+        (Resource::RLIMIT_AS, mappings.saturating_add(mapped.all + STACK)),
         (Resource::RLIMIT_STACK, STACK),
         (Resource::RLIMIT_CORE, 0),
         (Resource::RLIMIT_NOFILE, given(Pledge::READ, MAX_FILES)),

@@ -75,7 +75,8 @@ fn namespaces_hold_alone() {
 
 #[test]
 fn rlimits_hold_alone() {
-    let limit = || worker::set_limits(Pledge::STDIO, Caps { memory: 64 << 20, cpu_seconds: 1 }, 0).unwrap();
+    let limit =
+        || worker::set_limits(Pledge::STDIO, Caps { memory: 64 << 20, cpu_seconds: 1 }, <_>::default()).unwrap();
     check_stops(&[READ, CONNECT, ALLOCATE], Fate::Failed, |attempt| {
         limit();
         attempt()
