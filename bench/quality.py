@@ -4,6 +4,7 @@ import bisect
 import io
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -30,24 +31,40 @@ def psnr(file: Path, original: Callable[[tuple[int, int]], Image.Image]) -> floa
     return 10 * math.log10(255**2 / float(np.mean(error**2)))
 
 
-def matching_quality(source: Path, ours: Callable[[int], Path], theirs: Path) -> int:
+@dataclass(frozen=True)
+class Match:
+    quality: int
+    # Our bytes over theirs at the same PSNR. Of several outputs, the worst counts.
+    bytes_ratio: float
+
+
+def match(source: Path, ours: Callable[[int], Path], theirs: Path) -> Match:
     """The least quality at which each of our outputs is as near as theirs to a Lanczos resize of the original."""
     whole = upright_srgb(source)
     original = cache(lambda size: whole.resize(size, Image.Resampling.LANCZOS))
     wanted = {file.name: psnr(file, original) for file in theirs.iterdir()}
 
-    def is_enough(quality: int) -> bool:
+    @cache
+    def measure(quality: int) -> dict[str, tuple[float, float]]:
+        """Each output's PSNR, and its bytes over theirs."""
         folder = ours(quality)
-        return all(psnr(folder / name, original) >= least for name, least in wanted.items())
+        return {name: (psnr(folder / name, original), bytes_ratio(folder / name, theirs / name)) for name in wanted}
 
-    return bisect.bisect(range(100), False, lo=36, key=is_enough)
+    def is_enough(quality: int) -> bool:
+        return all(measure(quality)[name][0] >= least for name, least in wanted.items())
+
+    quality = bisect.bisect(range(100), False, lo=36, key=is_enough)
+
+    def between_steps(name: str) -> float:
+        """One step of quality can overshoot by 2 dB, as it does where colour gets its full resolution."""
+        scores, ratios = zip(measure(quality - 1)[name], measure(quality)[name], strict=True)
+        return float(np.interp(wanted[name], scores, ratios))
+
+    return Match(quality, max(map(between_steps, wanted)))
 
 
-def bytes_ratio(source: Path, ours: Path, theirs: Path) -> float:
-    """`ours` and `theirs` are folders of outputs with the same names. The worst pair counts."""
-    pairs = [(ours / file.name, file) for file in theirs.iterdir()]
-    for pair in pairs:
-        sizes = [Image.open(file).size for file in pair]
-        if any(abs(one - other) > 1 for one, other in zip(*sizes, strict=True)):
-            raise SystemExit(f"the outputs for {source.name} differ in size: {sizes}")
-    return max(one.stat().st_size / other.stat().st_size for one, other in pairs)
+def bytes_ratio(ours: Path, theirs: Path) -> float:
+    sizes = [Image.open(file).size for file in (ours, theirs)]
+    if any(abs(one - other) > 1 for one, other in zip(*sizes, strict=True)):
+        raise SystemExit(f"two outputs differ in size: {sizes}")
+    return ours.stat().st_size / theirs.stat().st_size

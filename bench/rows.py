@@ -10,7 +10,7 @@ from pathlib import Path
 import pypdfium2
 import pyvips
 from measure import Command, Glovebox, Job, Peers, RefusedError, Timer, race, run_tree
-from quality import bytes_ratio, matching_quality
+from quality import bytes_ratio, match
 from services import CLIENTS, CORES, serve
 
 IMAGE_PEERS = ("libvips", "sharp", "Pillow")
@@ -95,12 +95,15 @@ def conversion(
             return ours
 
         bench.peers.run(peers[0], job, 1, theirs)
-        if kind != "png":
-            job = at(matching_quality(job.path, written, theirs))
-        bench.glovebox.convert(job, ours)
+        if kind == "png":
+            bench.glovebox.convert(job, ours)
+            size = bytes_ratio(ours / "0", theirs / "0")
+        else:
+            matched = match(job.path, written, theirs)
+            job, size = at(matched.quality), matched.bytes_ratio
         timers = {"glovebox": bench.glovebox.timer(job)} | {peer: bench.peers.timer(peer, job) for peer in peers}
         times = race(timers, bench.rounds)
-        return Result(times.pop("glovebox"), times, bytes_ratio(job.path, ours, theirs), aside)
+        return Result(times.pop("glovebox"), times, size, aside)
 
     return measure
 
