@@ -63,7 +63,7 @@ impl Layer {
                 "use Linux 5.13 or later with `landlock` in the lsm= boot option, and let any outer filter allow the landlock calls"
             }
             Self::Namespaces => {
-                "allow unprivileged user namespaces: a seccomp profile that permits unshare, mount and pivot_root in a container, on Ubuntu 24.04 an AppArmor profile with `userns,`, such as deploy/apparmor/glovebox, or a gVisor of 2024 or later"
+                "allow unprivileged user namespaces: a seccomp profile that permits unshare, mount and pivot_root in a container, or on Ubuntu 24.04 an AppArmor profile with `userns,`, such as deploy/apparmor/glovebox (gVisor has given them to workers since 2024, but not to `run`)"
             }
             Self::Unprivileged => "run as an ordinary user, or as a root that has CAP_SETUID and CAP_SETGID",
             Self::Cgroup => "give `cgroup` a writable cgroup v2 folder that has the memory, cpu and pids controllers",
