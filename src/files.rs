@@ -2,6 +2,7 @@
 
 use glovebox_broker::Permit;
 use glovebox_media::{Piece, Report};
+use tracing::Span;
 
 use crate::options::Plan;
 use crate::reading::Read;
@@ -13,52 +14,51 @@ impl JobBuilder<'_> {
     pub(crate) fn make_files(mut self, operation: Operation, upload: Upload, options: &Options) -> Result<Converted> {
         span::of_job(operation.name(), |span| {
             let (options, plan) = self.plan(operation, options)?;
-            let mut uploads = upload.into_files();
-            let count = uploads.len();
-            if count > 1 && !plan.makes_only_documents() {
-                return Err(usage(
-                    "several files can only become one PDF: set `format` to pdf, or send each by itself",
-                ));
-            }
-            let label =
-                |index: usize, text: &str| if count > 1 { format!("file {}: {text}", index + 1) } else { text.into() };
-            let blame = |index: usize| move |error: Error| error.reworded(label(index, error.message()));
-
-            // All are tried before a worker is taken, but only the first stays open: there may be thousands.
-            let (mut first, mut input_bytes) = (None, 0);
-            for (index, upload) in uploads.iter_mut().enumerate() {
-                let input = self.open(upload, &plan).map_err(blame(index))?;
-                input_bytes += input.size()?;
-                first.get_or_insert(input);
-            }
-            let first = first.ok_or_else(|| usage("there is no file"))?;
-            let permit = self.admit(&plan, input_bytes, span)?;
-            if let Some(pages) = self.pages_to_spread(&plan, &permit, &first)? {
-                let mut converted = self.spread(&plan, &permit, &first, &pages)?;
-                converted.warnings.extend(options.warnings(operation, &converted.facts, &converted.outputs));
-                return Ok(converted);
-            }
-            let mut encoder = Encoder::new(self.glovebox, &permit, plan.encodings());
-
-            let mut feed = |job: &mut Self, index: usize, input: Input, earlier: Option<&mut Read>| {
-                let turn = Turn { plan: &plan, permit: &permit, earlier, is_last: index + 1 == count };
-                let mut read = job.feed(&mut encoder, input, turn).map_err(blame(index))?;
-                for warning in &mut read.report.warnings {
-                    *warning = Warning::new(warning.kind, &label(index, &warning.message));
-                }
-                Ok::<_, Error>(read)
-            };
-            let mut all = feed(&mut self, 0, first, None)?;
-            for (index, upload) in uploads.iter_mut().enumerate().skip(1) {
-                permit.renew();
-                let input = self.open(upload, &plan).map_err(blame(index))?;
-                let later = feed(&mut self, index, input, Some(&mut all))?;
-                all.append(later, plan.request.opening.max_frames)?;
-            }
-            let mut converted = all.into_converted(encoder, &plan)?;
+            let mut converted = self.convert_all(upload.into_files(), &plan, span)?;
             converted.warnings.extend(options.warnings(operation, &converted.facts, &converted.outputs));
             Ok(converted)
         })
+    }
+
+    fn convert_all(&mut self, mut uploads: Vec<Upload>, plan: &Plan, span: &Span) -> Result<Converted> {
+        let count = uploads.len();
+        if count > 1 && !plan.makes_only_documents() {
+            return Err(usage("several files can only become one PDF: set `format` to pdf, or send each by itself"));
+        }
+        let label =
+            |index: usize, text: &str| if count > 1 { format!("file {}: {text}", index + 1) } else { text.into() };
+        let blame = |index: usize| move |error: Error| error.reworded(label(index, error.message()));
+
+        // All are tried before a worker is taken, but only the first stays open: there may be thousands.
+        let (mut first, mut input_bytes) = (None, 0);
+        for (index, upload) in uploads.iter_mut().enumerate() {
+            let input = self.open(upload, plan).map_err(blame(index))?;
+            input_bytes += input.size()?;
+            first.get_or_insert(input);
+        }
+        let first = first.ok_or_else(|| usage("there is no file"))?;
+        let permit = self.admit(plan, input_bytes, span)?;
+        if let Some(pages) = self.pages_to_spread(plan, &permit, &first)? {
+            return self.spread(plan, &permit, &first, &pages);
+        }
+        let mut encoder = Encoder::new(self.glovebox, &permit, plan.encodings());
+
+        let mut feed = |job: &mut Self, index: usize, input: Input, earlier: Option<&mut Read>| {
+            let turn = Turn { plan, permit: &permit, earlier, is_last: index + 1 == count };
+            let mut read = job.feed(&mut encoder, input, turn).map_err(blame(index))?;
+            for warning in &mut read.report.warnings {
+                *warning = Warning::new(warning.kind, &label(index, &warning.message));
+            }
+            Ok::<_, Error>(read)
+        };
+        let mut all = feed(self, 0, first, None)?;
+        for (index, upload) in uploads.iter_mut().enumerate().skip(1) {
+            permit.renew();
+            let input = self.open(upload, plan).map_err(blame(index))?;
+            let later = feed(self, index, input, Some(&mut all))?;
+            all.append(later, plan.request.opening.max_frames)?;
+        }
+        all.into_converted(encoder, plan)
     }
 
     /// All that `plan` asks of one input, without the warnings about its options.

@@ -1,4 +1,4 @@
-//! Sizes, counts and times as people write them: `64MiB`, `50M`, `500ms`.
+//! Sizes, counts, times and switches as people write them: `64MiB`, `50M`, `500ms`.
 
 use std::time::Duration;
 
@@ -24,6 +24,15 @@ pub fn parse_bytes(text: &str) -> Result<u64> {
         "tb" => Some(1_000_000_000_000),
         _ => None,
     })
+}
+
+/// Reads `true` or `false`, or their usual other spellings. A name with no value is true.
+pub fn parse_switch(text: &str) -> Result<bool> {
+    match text.to_ascii_lowercase().as_str() {
+        "" | "true" | "1" | "yes" | "on" => Ok(true),
+        "false" | "0" | "no" | "off" => Ok(false),
+        _ => Err(Error::new(ErrorKind::Usage, "expected true or false")),
+    }
 }
 
 /// Reads a time: bare seconds, or with `ms`, `s`, `m` or `h`.

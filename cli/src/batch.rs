@@ -16,7 +16,7 @@ use serde_json::json;
 use crate::console::{self, Bar};
 use crate::exclude::Exclude;
 use crate::flags::OptionFlags;
-use crate::settings::Settings;
+use crate::settings::{self, Settings};
 use crate::sources::{self, Shown, Source};
 use crate::tally::Tally;
 use crate::{terms, usage};
@@ -134,7 +134,7 @@ impl Args {
     }
 
     fn places(&self) -> usize {
-        self.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, usize::from)
+        settings::jobs_or_cores(self.jobs.map(usize::from))
     }
 
     /// One input needs no spare workers and only the fork servers that it uses. Several get theirs

@@ -11,7 +11,13 @@ use glovebox::{Config, Error, Result};
 use glovebox_service::http;
 use tokio::net::{TcpListener, TcpSocket};
 
-use crate::{attached, config::Daemon, secrets::SecretFlags, settings::Settings, usage};
+use crate::{
+    attached,
+    config::Daemon,
+    secrets::SecretFlags,
+    settings::{self, Settings},
+    usage,
+};
 
 const EXAMPLES: &str = "Examples:
   glovebox serve
@@ -172,7 +178,7 @@ impl Args {
 
 impl Pool {
     pub fn jobs(&self) -> usize {
-        self.jobs.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from)
+        settings::jobs_or_cores(self.jobs.map(usize::from))
     }
 
     pub fn waiting_helpers(&self) -> usize {

@@ -115,3 +115,8 @@ impl Settings {
         })
     }
 }
+
+/// How many jobs run at once: as `--jobs` says, or one for each core.
+pub fn jobs_or_cores(jobs: Option<usize>) -> usize {
+    jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
+}

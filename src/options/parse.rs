@@ -7,6 +7,7 @@ use glovebox_media::{PageRange, Rect};
 use super::values::{Gravity, Keep, Ocr, OutputFormat, Pages};
 use super::{Options, table};
 use crate::setting::usage;
+pub(super) use crate::units::parse_switch as switch;
 use crate::{Fit, Format, Gamut, Paper, Position, Result, SettingKind};
 
 const MAX_SIDE: u32 = 1_000_000;
@@ -40,14 +41,6 @@ pub(super) fn within<T: FromStr + PartialOrd + Display>(text: &str, min: T, max:
 
 pub(super) fn side(text: &str) -> Result<u32> {
     within(text, 1, MAX_SIDE)
-}
-
-pub(super) fn switch(text: &str) -> Result<bool> {
-    match text.to_ascii_lowercase().as_str() {
-        "" | "true" | "1" | "yes" | "on" => Ok(true),
-        "false" | "0" | "no" | "off" => Ok(false),
-        _ => Err(usage("expected true or false")),
-    }
 }
 
 pub(super) fn size(text: &str) -> Result<u64> {

@@ -1,6 +1,7 @@
 //! Reads a request's options, from its query string and its form fields.
 
 use axum::http::HeaderMap;
+use glovebox::units::parse_switch;
 use glovebox::{Limits, Operation, Options, Result, SettingKind};
 
 use super::headers::PASSWORD;
@@ -62,9 +63,5 @@ impl Query {
 }
 
 fn switch(name: &str, value: &str) -> Result<bool> {
-    match value {
-        "" | "true" | "1" => Ok(true),
-        "false" | "0" => Ok(false),
-        _ => Err(usage(format_args!("invalid value for `{name}`: expected true or false"))),
-    }
+    parse_switch(value).map_err(|why| usage(format_args!("invalid value for `{name}`: {}", why.message())))
 }
