@@ -23,6 +23,10 @@ done
 if [ -e /usr/bin/glovebox ]; then
     glovebox doctor --require namespaces,landlock || verdict=failed
     glovebox run --read /init -- wc -l /init || verdict=failed
+    for format in jpeg png webp gif avif pdf; do
+        glovebox convert /cases/jpeg_display_p3.jpg -o /tmp/small.$format --width 96 || verdict=failed
+        glovebox convert /tmp/small.$format -o /tmp/back.png || verdict=failed
+    done
     for cases in /cases /reports; do
         PYTHONPATH=/python python3 /tools/check /usr/bin/glovebox $cases/cases.json || verdict=failed
     done
