@@ -100,7 +100,6 @@ async fn several(head: Builder, converted: Converted, package: Package, stem: St
             .header(CONTENT_TYPE, "application/zip")
             .header(CONTENT_DISPOSITION, headers::disposition("attachment", &format!("{stem}.zip"))),
     };
-    // A ZIP has each file's checksum, so they are all read once.
     let pack = move || {
         let manifest = Manifest::new(&converted, &stem);
         let parts = Parts::default();
@@ -111,7 +110,8 @@ async fn several(head: Builder, converted: Converted, package: Package, stem: St
         .map_err(unwritten)?;
         Ok(parts)
     };
-    respond(head, blocking(pack).await?)
+    // Only a ZIP reads the files, for their checksums.
+    respond(head, if package == Package::Zip { blocking(pack).await? } else { pack()? })
 }
 
 /// The text is written out in full, so that no thread waits for a slow client.
